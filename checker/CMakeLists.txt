@@ -1,0 +1,38 @@
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
+find_package(fmt CONFIG REQUIRED)
+
+# fencepost_checker_part(NAME LEVEL): src/NAME, compiled at -O<LEVEL>, as the target fencepost_NAME.
+function(fencepost_checker_part name level)
+  fencepost_sources(sources src/${name})
+  add_library(fencepost_${name} OBJECT ${sources})
+  fencepost_own_code(fencepost_${name} ${level})
+  target_include_directories(fencepost_${name} PRIVATE include src)
+  target_compile_definitions(fencepost_${name} PRIVATE FENCEPOST_CHECKED)
+  target_link_libraries(fencepost_${name} PRIVATE fencepost::primitives Boost::headers fmt::fmt)
+endfunction()
+
+fencepost_checker_part(runtime 2)
+fencepost_checker_part(rc11 2)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # Vector clocks are joined with an unsigned 32-bit maximum, which SSE2 lacks.
+  target_compile_options(fencepost_rc11 PRIVATE -msse4.1)
+endif()
+
+add_library(fencepost_checker STATIC
+  $<TARGET_OBJECTS:fencepost_runtime>
+  $<TARGET_OBJECTS:fencepost_rc11>)
+add_library(fencepost::checker ALIAS fencepost_checker)
+set_target_properties(fencepost_checker PROPERTIES EXPORT_NAME checker)
+target_compile_definitions(fencepost_checker PUBLIC FENCEPOST_CHECKED)
+target_include_directories(fencepost_checker PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(fencepost_checker
+  PUBLIC fencepost::primitives
+  PRIVATE Boost::context fmt::fmt backtrace ${CMAKE_DL_LIBS})
+# Line tables name the operations that cannot carry a file and line. The other flags keep the
+# optimiser from removing an allocation, and with it a leak or a double free.
+target_compile_options(fencepost_checker INTERFACE
+  $<$<NOT:$<CONFIG:Debug,RelWithDebInfo>>:-g1>
+  $<$<CXX_COMPILER_ID:GNU>:-fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free -fno-allocation-dce>
+  $<$<CXX_COMPILER_ID:Clang>:-fno-builtin>)

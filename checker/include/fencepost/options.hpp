@@ -1,0 +1,75 @@
+// What a model says about itself, and how a search of it is to be run.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <fencepost/result.hpp>
+#include <fencepost/vocabulary.hpp>
+
+namespace fencepost {
+
+// Written as failure_kind::data_race or "data-race". A word that names no kind is kept in
+// `unknown`, and makes the model a misuse.
+struct expectation {
+  expectation() = default;
+  expectation(failure_kind expected) : kind(expected) {}
+  expectation(const char* word);
+
+  std::optional<failure_kind> kind{};
+  std::string unknown{};
+};
+
+// Written as engine::rc11, "rc11", "all", or a braced list of engines or their names.
+struct engine_set {
+  engine_set() = default;
+  engine_set(engine only) : rc11(only == engine::rc11), relacy(only == engine::relacy) {}
+  engine_set(const char* word);
+  engine_set(std::initializer_list<engine_set> members);
+
+  bool contains(engine member) const { return member == engine::rc11 ? rc11 : relacy; }
+
+  bool rc11 = true;
+  bool relacy = true;
+  std::string unknown{};
+};
+
+struct model_options {
+  std::vector<std::string> must_reach{};
+  expectation expect{};
+  int spurious = 1;  // spurious weak-CAS failures and wake-ups, per thread inside parallel()
+  engine_set engines{};
+  std::optional<int> relacy_preemptions{};
+  std::size_t max_steps = 10'000;  // per thread; constructing and destroying are not counted
+  std::size_t stack_size = std::size_t{256} * 1024;
+  bool check_leaks = false;
+  std::string claim{};  // what the model shows, in a sentence, for the ledger
+};
+
+// Lets another thread or process watch a search and stop it.
+struct search_monitor {
+  std::atomic<std::uint64_t> runs{0};        // how often the model has been started
+  std::atomic<std::uint64_t> executions{0};  // complete ones
+  std::atomic<double> fraction{0};           // a rough share of the search that is done, or 0
+  std::atomic<bool> stop{false};             // ends the search as incomplete: out of time
+};
+
+struct search_options {
+  fencepost::engine engine = engine::rc11;
+  double time_limit = 0;  // seconds, or 0 for none; looked at between executions
+  std::map<site_key, std::memory_order> overrides{};
+  bool survey = false;  // fill in result::sites and the members after it
+  // Run only the execution that a failure::schedule describes. If the model no longer takes those
+  // steps, the verdict is incomplete and the message says where it departs.
+  std::optional<std::string> schedule{};
+  search_monitor* monitor = nullptr;
+};
+
+}  // namespace fencepost

@@ -1,0 +1,78 @@
+// What one engine found in one model.
+#pragma once
+
+#include <atomic>
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fencepost/trace.hpp>
+#include <fencepost/vocabulary.hpp>
+
+namespace fencepost {
+
+// Operations that agree in all three are one site, and are weakened together.
+struct site_key {
+  std::string name{};  // as given to order<>, or "file.cpp:12", or "file.cpp:12/failure"
+  access_kind access = access_kind::load;
+  std::memory_order order = std::memory_order_seq_cst;  // as written
+
+  auto operator<=>(const site_key&) const = default;
+};
+
+struct site_use {
+  bool named = false;
+  source_place place{};
+  // Complete executions that ran it; a CAS runs its failure order only when it fails. Zero for a
+  // site that was passed but never applied, or that ran only in executions that blocked.
+  std::uint64_t executions = 0;
+  bool in_parallel = false;
+};
+
+struct load_buffering_race {
+  std::string read{};  // site names
+  std::string write{};
+
+  auto operator<=>(const load_buffering_race&) const = default;
+};
+
+struct failure {
+  failure_kind kind = failure_kind::check;
+  std::string message{};  // what failed and where; may run to several lines
+  std::string summary{};  // what failed, with no file, line or address
+  source_place place{};
+  int thread = 0;
+  fencepost::trace trace{};
+  std::string schedule{};  // bytes that make the same engine run this execution again
+  std::string replay{};    // the token for `fencepost replay`; empty for a model with no name
+};
+
+struct result {
+  fencepost::engine engine = engine::rc11;
+  fencepost::verdict verdict = verdict::incomplete;
+  // The model did what it should: it held, or failed in the way that .expect names.
+  bool ok = false;
+  std::string memory = "cells";  // which plain memory was checked for races: "cells" or "all"
+  std::string message{};         // why it is incomplete, vacuous, skipped or not ok
+  std::uint64_t executions = 0;  // complete ones
+  std::uint64_t blocked = 0;     // those that ended at an assumption, or waiting on an old value
+  double seconds = 0;
+  std::map<std::string, std::uint64_t> outcomes{};  // empty if the model never calls observe()
+  std::set<std::string> reached{};
+  std::set<load_buffering_race> load_buffering_races{};
+  std::set<std::string> notes{};  // where the engine departed from the model as written
+  std::optional<fencepost::failure> failure{};
+
+  // With search_options::survey, from the rc11 engine.
+  std::map<site_key, site_use> sites{};
+  std::set<std::pair<site_key, site_key>> synchronisations{};  // release, then acquire
+  int threads = 0;               // the most that ran at once, besides the model's own
+  std::uint64_t operations = 0;  // the most atomic operations and fences in one execution
+};
+
+}  // namespace fencepost

@@ -1,0 +1,82 @@
+// One execution as plain data, the same from every engine.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace fencepost {
+
+struct source_place {
+  std::string file{};  // empty if unknown
+  int line = 0;
+  std::string function{};  // empty if unknown
+
+  bool operator==(const source_place&) const = default;
+};
+
+// "stack.hpp:12", with the file's base name, or "an unknown place".
+std::string to_string(const source_place& place);
+
+enum class step_kind : std::uint8_t {
+  load,
+  store,
+  rmw,         // reads `read`, writes `written`; `detail` names the operation
+  failed_cas,  // only reads, with its failure order
+  wait,        // the load of atomic::wait
+  fence,
+  read,  // plain
+  write,
+  construct,
+  destroy,
+  lock,
+  failed_lock,  // a try_lock that failed, or a lock that blocks
+  unlock,
+  sleep,  // begins to wait on a condition variable
+  wake,   // `detail` says why, unless a notify did it
+  notify,
+  choice,  // `read` is the alternative taken
+  spawn,
+  join,
+};
+
+// Only `place` depends on the compiler or on line numbers: pointers are spelled p1, p2, ... in
+// order of first appearance.
+struct trace_step {
+  int thread = 0;  // 0 is the model's own; those of parallel() count from 1
+  step_kind kind = step_kind::load;
+  std::string detail{};
+  int location = -1;  // an index into trace::locations, or -1
+  std::string read{};
+  std::string written{};
+  std::optional<std::memory_order> order{};  // as it ran, after any override
+  std::string site{};                        // empty for a step that has no order
+  source_place place{};
+  int reads_from = -1;  // the index of the step whose write it read, or -1 for none in the trace
+  bool stale = false;   // a newer write to its location comes earlier in the trace
+  bool synchronises = false;  // it acquired something that another thread released
+  bool spurious = false;      // a weak CAS that failed although the values matched
+  bool culprit = false;       // one of the steps that the failure is about
+
+  bool operator==(const trace_step&) const = default;
+};
+
+struct trace_location {
+  std::string name{};  // its label(), or a1, c1, m1, v1: atomic, cell, mutex, condition variable
+  source_place created{};
+
+  bool operator==(const trace_location&) const = default;
+};
+
+// Steps are in an order in which they can run: each follows its thread's earlier steps and the
+// write that it reads.
+struct trace {
+  std::vector<trace_step> steps{};
+  std::vector<trace_location> locations{};
+
+  bool operator==(const trace&) const = default;
+};
+
+}  // namespace fencepost

@@ -1,0 +1,70 @@
+// The stacks and heaps of a model's threads.
+//
+// Each thread has a stack and an arena at addresses that are the same in every execution and every
+// process, so a pointer that one run stored in an atomic means the same in the next. While a thread
+// has entered its arena, malloc and operator new draw from it. Blocks are zeroed, an address is
+// never reused within an execution, and reset() takes everything back at once, including what
+// abandoned threads held.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include <fencepost/checked/runtime.hpp>
+
+namespace fencepost::detail {
+
+// Thread 0 is the model's own.
+inline constexpr int max_lanes = max_threads + 1;
+
+namespace model_memory {
+
+inline constexpr std::uintptr_t base = std::uintptr_t{1} << 38;
+inline constexpr std::uintptr_t lane_size = std::uintptr_t{1} << 31;
+inline constexpr std::size_t max_stack_size = std::size_t{256} << 20;
+
+struct arena;
+extern constinit thread_local arena* entered;
+
+inline bool contains(const void* address) noexcept {
+  return reinterpret_cast<std::uintptr_t>(address) - base < max_lanes * lane_size;
+}
+
+// A stack with unmapped pages below it. Throws std::system_error if it cannot be mapped.
+std::span<std::byte> stack_of(int lane, std::size_t size);
+arena* arena_of(int lane) noexcept;
+
+// Whether a fault at this address means that a thread ran off its stack.
+bool is_stack_guard(const void* address) noexcept;
+bool is_heap(const void* address) noexcept;
+// Whether the address lies in a block that this execution has freed.
+bool is_freed(const void* address) noexcept;
+
+struct leak {
+  std::size_t blocks;
+  std::size_t first_size;
+  int first_lane;
+  std::uintptr_t first_caller;  // the code address that allocated it
+};
+std::optional<leak> find_leak() noexcept;
+
+void reset() noexcept;
+
+}  // namespace model_memory
+
+// Checker code that runs on a model's stack, and allocates, does so inside one of these.
+class ordinary_heap {
+ public:
+  ordinary_heap() noexcept : arena_(std::exchange(model_memory::entered, nullptr)) {}
+  ordinary_heap(const ordinary_heap&) = delete;
+  ordinary_heap& operator=(const ordinary_heap&) = delete;
+  ~ordinary_heap() { model_memory::entered = arena_; }
+
+ private:
+  model_memory::arena* arena_;
+};
+
+}  // namespace fencepost::detail

@@ -1,0 +1,70 @@
+// Turns the orders that operations carry into sites, and applies overrides to them.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fencepost/checked/operation.hpp>
+#include <fencepost/result.hpp>
+
+namespace fencepost::detail {
+
+// The name and order of every order<> in the program, run or not; sorted, without repeats.
+std::vector<std::pair<std::string, std::memory_order>> declared_sites();
+
+struct site {
+  site_key key;
+  std::memory_order order;  // as it is to run; consume has become acquire
+  bool legal;
+  site_use use;
+  std::uint64_t last_counted = 0;  // the execution that use.executions last counted
+};
+
+// The failure order that a CAS with a single order has.
+std::memory_order failure_order_of(std::memory_order success);
+
+class site_table {
+ public:
+  explicit site_table(const std::map<site_key, std::memory_order>& overrides);
+
+  // May allocate: call it inside an ordinary_heap.
+  site& find(const order_ref& written, access_kind access, bool cas_failure = false) {
+    const probe wanted{
+        written.named != nullptr ? static_cast<const void*>(written.named) : written.where.file,
+        written.where.line << 8 | static_cast<unsigned>(written.order) << 4 |
+            static_cast<unsigned>(access) << 1 | unsigned{cas_failure}};
+    slot& cached = cache_[hash(wanted) % cache_.size()];
+    if (cached.key != wanted) [[unlikely]] {
+      cached = {wanted, &look_up(wanted, written, access, cas_failure)};
+    }
+    return *cached.found;
+  }
+
+  const std::map<site_key, site>& all() const { return sites_; }
+
+ private:
+  using probe = std::pair<const void*, std::uintptr_t>;
+  struct slot {
+    probe key{nullptr, ~std::uintptr_t{0}};
+    site* found = nullptr;
+  };
+
+  static std::size_t hash(const probe& key) {
+    return (reinterpret_cast<std::uintptr_t>(key.first) + key.second) * 0x9e3779b97f4a7c15 >> 56;
+  }
+  site& look_up(const probe& wanted, const order_ref& written, access_kind access,
+                bool cas_failure);
+
+  const std::map<site_key, std::memory_order>& overrides_;
+  std::array<slot, 256> cache_{};
+  std::map<probe, site*> known_;
+  std::map<site_key, site> sites_;
+};
+
+}  // namespace fencepost::detail

@@ -1,0 +1,12 @@
+find_package(GTest CONFIG REQUIRED)
+
+# fencepost_checker_test(NAME): the tests in the directory NAME, as one program and one CTest test.
+function(fencepost_checker_test name)
+  fencepost_sources(sources ${name})
+  add_executable(${name}_tests ${sources})
+  fencepost_own_code(${name}_tests 0)
+  target_include_directories(${name}_tests PRIVATE ../src)
+  target_link_libraries(${name}_tests PRIVATE fencepost::checker GTest::gmock GTest::gtest_main)
+  add_test(NAME checker.${name} COMMAND ${name}_tests --gtest_brief=1)
+  set_tests_properties(checker.${name} PROPERTIES LABELS checker)
+endfunction()
