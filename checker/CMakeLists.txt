@@ -12,6 +12,10 @@ function(fencepost_checker_part name level)
 endfunction()
 
 fencepost_checker_part(runtime 2)
+# libbacktrace comes with GCC, in a directory that Clang does not search for headers.
+find_path(FENCEPOST_BACKTRACE_HEADERS backtrace.h REQUIRED
+          PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} PATH_SUFFIXES include)
+target_compile_options(fencepost_runtime PRIVATE -idirafter${FENCEPOST_BACKTRACE_HEADERS})
 fencepost_checker_part(rc11 2)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Vector clocks are joined with an unsigned 32-bit maximum, which SSE2 lacks.

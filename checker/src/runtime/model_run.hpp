@@ -58,7 +58,7 @@ class model_run : public runtime {
   void reach(std::string_view label);
   void label(const void* object, std::string_view name);
   bool preserve(void* address, std::size_t size) final;
-  std::int64_t& time() final { return threads_[current_lane()].time; }
+  std::int64_t& time() final;
 
  protected:
   // Before each run of the body: takes back the heap, and what the last run did to outside cells.
@@ -68,7 +68,13 @@ class model_run : public runtime {
   void threads_joined(int parent, lane_set children);
   // Run on the new thread. An exception that escapes is a failure, as is a leak after the body.
   void run_body();
-  void run_member(const thread_group& group, int index);
+  void run_member(const thread_group& group, int index) {
+    try {
+      group.run(group.context, index);
+    } catch (...) {
+      fail_by_exception();
+    }
+  }
   // After a complete execution: adds its outcome and labels to found_.
   void count_execution();
   // Between executions. If so, found_ has become incomplete.
@@ -93,12 +99,12 @@ class model_run : public runtime {
     std::int64_t time = 0;
   };
 
-  template <class Function>
-  void run_guarded(const Function& function);
+  [[noreturn]] void fail_by_exception();
   void restore_outside_cells();
 
   std::array<thread_record, max_lanes> threads_;
   lane_set observers_ = 0;
+  bool clocks_used_ = false;
   std::map<std::string, bool, std::less<>> reached_ever_;  // true once a complete execution did
   std::vector<std::pair<const std::string, bool>*> reached_now_;
   std::map<void*, std::vector<std::byte>> preserved_;
@@ -108,6 +114,8 @@ class model_run : public runtime {
 
 // The search whose model is running on this thread, or null.
 inline model_run* running_model() noexcept { return static_cast<model_run*>(active); }
+
+void link_interception();
 
 std::unique_ptr<model_run> make_rc11_run(const search_request& request);
 std::unique_ptr<model_run> make_relacy_run(const search_request& request);

@@ -1,6 +1,7 @@
 // Names code addresses, from the program's debug information.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include <fencepost/checked/operation.hpp>
@@ -13,6 +14,12 @@ source_place describe(place where);
 
 // The same for the running thread, looking up its whole stack. Slow.
 source_place describe_caller();
+
+// A code address with the program's load address taken off, so that it is the same in every run.
+std::uintptr_t offset_in_program(std::uintptr_t address);
+
+// Reads the debug information now, so that processes forked later need not each do so.
+void load_symbols();
 
 std::string demangle(const char* symbol);
 

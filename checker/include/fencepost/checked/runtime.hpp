@@ -11,6 +11,7 @@ namespace fencepost::detail {
 
 // The most threads that may run at once, besides the model's own.
 inline constexpr int max_threads = 32;
+inline constexpr int max_choices = 1 << 20;
 
 struct thread_group {
   int count;

@@ -1,0 +1,155 @@
+// Replaces the process's allocation functions. Outside a model they are glibc's. So are the C
+// library's own calls inside one, since a stream's buffer, say, must outlive the execution.
+#include <link.h>
+#include <sys/auxv.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+#include <span>
+
+#include "runtime/arena.hpp"
+#include "runtime/model_memory.hpp"
+
+// NOLINTBEGIN(bugprone-reserved-identifier): glibc exports its allocator under these names.
+extern "C" {
+void* __libc_malloc(std::size_t size);
+void* __libc_calloc(std::size_t count, std::size_t size);
+void* __libc_realloc(void* memory, std::size_t size);
+void* __libc_memalign(std::size_t alignment, std::size_t size);
+void __libc_free(void* memory);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+#define FENCEPOST_CALLER reinterpret_cast<std::uintptr_t>(__builtin_return_address(0))
+
+namespace fencepost::detail::model_memory {
+namespace {
+
+constexpr std::size_t default_alignment = alignof(std::max_align_t);
+
+struct code_range {
+  std::uintptr_t start = 0;
+  std::size_t size = 0;
+
+  bool holds(std::uintptr_t address) const { return address - start < size; }
+};
+
+code_range c_library;
+code_range loader;
+
+bool is_models(std::uintptr_t caller) {
+  return entered != nullptr && !c_library.holds(caller) && !loader.holds(caller);
+}
+
+void* obtain(std::size_t size, std::size_t alignment, std::uintptr_t caller) {
+  if (is_models(caller)) return allocate(size, std::max(alignment, default_alignment), caller);
+  return alignment <= default_alignment ? __libc_malloc(size) : __libc_memalign(alignment, size);
+}
+
+void* obtain_or_throw(std::size_t size, std::size_t alignment, std::uintptr_t caller) {
+  for (;;) {
+    if (void* memory = obtain(size, alignment, caller)) return memory;
+    const std::new_handler handler = std::get_new_handler();
+    if (handler == nullptr) throw std::bad_alloc();
+    handler();
+  }
+}
+
+char* duplicate(const char* text, std::size_t length, std::uintptr_t caller) {
+  auto* copy = static_cast<char*>(obtain(length + 1, 1, caller));
+  if (copy != nullptr) *std::copy_n(text, length, copy) = '\0';
+  return copy;
+}
+
+}  // namespace
+
+void find_c_library() {
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, std::size_t, void*) {
+        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+          if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
+          const code_range code{object->dlpi_addr + segment.p_vaddr, segment.p_memsz};
+          if (std::strstr(object->dlpi_name, "/libc.so") != nullptr) c_library = code;
+          if (object->dlpi_addr != 0 && object->dlpi_addr == getauxval(AT_BASE)) loader = code;
+        }
+        return 0;
+      },
+      nullptr);
+}
+
+}  // namespace fencepost::detail::model_memory
+
+namespace heap = fencepost::detail::model_memory;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
+extern "C" {
+
+void* malloc(std::size_t size) noexcept { return heap::obtain(size, 1, FENCEPOST_CALLER); }
+
+void* calloc(std::size_t count, std::size_t size) noexcept {
+  if (!heap::is_models(FENCEPOST_CALLER)) return __libc_calloc(count, size);
+  std::size_t total = 0;
+  if (__builtin_mul_overflow(count, size, &total)) return nullptr;
+  return heap::obtain(total, 1, FENCEPOST_CALLER);
+}
+
+void free(void* memory) noexcept {
+  if (heap::contains(memory)) {
+    heap::release(memory, FENCEPOST_CALLER);
+  } else {
+    __libc_free(memory);
+  }
+}
+
+void* realloc(void* memory, std::size_t size) noexcept {
+  if (memory != nullptr && !heap::contains(memory)) return __libc_realloc(memory, size);
+  void* const moved = heap::obtain(size, 1, FENCEPOST_CALLER);
+  if (moved == nullptr || memory == nullptr) return moved;
+  std::memcpy(moved, memory, std::min(size, heap::size_of(memory)));
+  heap::release(memory, FENCEPOST_CALLER);
+  return moved;
+}
+
+void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+  return heap::obtain(size, std::bit_ceil(alignment), FENCEPOST_CALLER);
+}
+
+void* memalign(std::size_t alignment, std::size_t size) noexcept {
+  return heap::obtain(size, std::bit_ceil(alignment), FENCEPOST_CALLER);
+}
+
+int posix_memalign(void** memory, std::size_t alignment, std::size_t size) noexcept {
+  if (!std::has_single_bit(alignment) || alignment < sizeof(void*)) return EINVAL;
+  void* const obtained = heap::obtain(size, alignment, FENCEPOST_CALLER);
+  if (obtained == nullptr) return ENOMEM;
+  *memory = obtained;
+  return 0;
+}
+
+char* strdup(const char* text) noexcept {
+  return heap::duplicate(text, std::strlen(text), FENCEPOST_CALLER);
+}
+
+char* strndup(const char* text, std::size_t limit) noexcept {
+  return heap::duplicate(text, strnlen(text, limit), FENCEPOST_CALLER);
+}
+
+}  // extern "C"
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+// The standard library's own would reach malloc as well, but would hide who called. These are weak,
+// so that a program can still supply its own, and the standard operator delete calls free.
+// NOLINTBEGIN(misc-new-delete-overloads)
+[[gnu::weak]] void* operator new(std::size_t size) {
+  return heap::obtain_or_throw(size, 1, FENCEPOST_CALLER);
+}
+
+[[gnu::weak]] void* operator new(std::size_t size, std::align_val_t alignment) {
+  return heap::obtain_or_throw(size, static_cast<std::size_t>(alignment), FENCEPOST_CALLER);
+}
+// NOLINTEND(misc-new-delete-overloads)

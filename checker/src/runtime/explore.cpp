@@ -1,0 +1,115 @@
+// Runs one engine on one model, and judges what it found against the model's options.
+#include <fmt/core.h>
+
+#include <chrono>
+#include <mutex>
+#include <system_error>
+
+#include <fencepost/model.hpp>
+
+#include "runtime/arena.hpp"
+#include "runtime/model_run.hpp"
+
+namespace fencepost {
+namespace detail {
+
+[[gnu::weak]] std::unique_ptr<model_run> make_relacy_run(const search_request& /*request*/) {
+  throw std::system_error(std::make_error_code(std::errc::not_supported), "no Relacy engine");
+}
+
+}  // namespace detail
+
+namespace {
+
+std::string fault_in(const model_options& options) {
+  constexpr std::size_t least_stack = 4096;
+  if (!options.expect.unknown.empty()) {
+    return fmt::format(".expect is {}, which is no kind of failure", options.expect.unknown);
+  }
+  if (!options.engines.unknown.empty()) {
+    return fmt::format(".engines has {}; use rc11, relacy or all", options.engines.unknown);
+  }
+  if (options.spurious < 0) return ".spurious is negative";
+  if (options.relacy_preemptions.value_or(0) < 0) return ".relacy_preemptions is negative";
+  if (options.max_steps == 0) return ".max_steps is zero";
+  if (options.stack_size < least_stack ||
+      options.stack_size > detail::model_memory::max_stack_size) {
+    return ".stack_size must be from 4 KiB to 256 MiB";
+  }
+  return "";
+}
+
+result run_engine(const detail::search_request& request) {
+  // Model stacks and arenas lie at fixed addresses.
+  static std::mutex one_search;
+  const std::lock_guard lock(one_search);
+  detail::link_interception();
+  detail::model_memory::find_c_library();
+  try {
+    const bool exact = request.search.engine == engine::rc11;
+    return (exact ? detail::make_rc11_run(request) : detail::make_relacy_run(request))->search();
+  } catch (const std::system_error& error) {
+    return {.verdict = verdict::incomplete, .message = error.what()};
+  }
+}
+
+bool held(verdict reached) {
+  return reached == verdict::exhausted || reached == verdict::bounded ||
+         reached == verdict::sampled;
+}
+
+void judge_vacuity(result& found, const model_options& options) {
+  if (found.executions == 0) {
+    found.verdict = verdict::vacuous;
+    found.message = "no execution completed";
+    return;
+  }
+  for (const std::string& wanted : options.must_reach) {
+    if (found.reached.contains(wanted)) continue;
+    found.verdict = verdict::vacuous;
+    found.message += (found.message.empty() ? "no execution reached \"" : " or \"") + wanted + '"';
+  }
+}
+
+void judge_expectation(result& found, failure_kind expected) {
+  found.ok = found.failure && found.failure->kind == expected;
+  if (found.ok) return;
+  if (found.failure) {
+    found.message = fmt::format("expected {}, but found {}", to_string(expected),
+                                to_string(found.failure->kind));
+  } else if (held(found.verdict)) {
+    found.message = fmt::format("expected {}, but found no failure", to_string(expected));
+    // Relacy cannot produce every execution, so only the exact engine has to find it.
+    found.ok = found.engine == engine::relacy;
+  }
+}
+
+}  // namespace
+
+result explore(const std::function<void()>& body, const model_options& options,
+               const search_options& search) {
+  if (detail::model_run* outer = detail::running_model()) {
+    outer->fail(failure_kind::misuse, "explore() was called inside a model", detail::nowhere);
+  }
+  if (const std::string fault = fault_in(options); !fault.empty()) {
+    return {.engine = search.engine,
+            .verdict = verdict::failed,
+            .failure = failure{.kind = failure_kind::misuse, .message = fault, .summary = fault}};
+  }
+  if (!options.engines.contains(search.engine)) {
+    return {.engine = search.engine,
+            .verdict = verdict::skipped,
+            .ok = true,
+            .message = fmt::format("the model is not for {}", to_string(search.engine))};
+  }
+  const auto start = std::chrono::steady_clock::now();
+  result found = run_engine({body, options, search});
+  found.engine = search.engine;
+  found.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  if (held(found.verdict) && !search.schedule) judge_vacuity(found, options);
+  found.ok = held(found.verdict);
+  if (options.expect.kind) judge_expectation(found, *options.expect.kind);
+  return found;
+}
+
+}  // namespace fencepost

@@ -1,0 +1,83 @@
+// Two things that a model written on the seam may reach, and that must not run as they are.
+#include <dlfcn.h>
+#include <pthread.h>
+
+#include <cstdint>
+#include <utility>
+
+#include "runtime/model_run.hpp"
+
+namespace fencepost::detail {
+namespace {
+
+template <class Function>
+Function* next_definition(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+// A local static is initialised once and then outlives every execution, like a namespace-scope
+// object, so its initialiser runs outside the model.
+struct suspended_model {
+  const void* guard;
+  runtime* run;
+  model_memory::arena* arena;
+};
+
+constinit thread_local suspended_model suspended{};
+
+void resume_after(const void* guard) {
+  if (suspended.guard != guard) return;
+  active = suspended.run;
+  model_memory::entered = suspended.arena;
+  suspended = {};
+}
+
+}  // namespace
+}  // namespace fencepost::detail
+
+// Weak, so that the instrumented front end, which models both, can replace them.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
+extern "C" {
+
+[[gnu::weak]] int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
+                                 void* (*start)(void*), void* argument) noexcept {
+  using namespace fencepost::detail;
+  if (model_run* run = running_model()) {
+    run->fail(fencepost::failure_kind::misuse,
+              "the model started a real thread, which the checker cannot see; use "
+              "fencepost::parallel",
+              {nullptr, reinterpret_cast<std::uintptr_t>(__builtin_return_address(0))});
+  }
+  return next_definition<decltype(pthread_create)>("pthread_create")(thread, attributes, start,
+                                                                     argument);
+}
+
+[[gnu::weak]] int __cxa_guard_acquire(std::int64_t* guard) {
+  using namespace fencepost::detail;
+  const int first = next_definition<int(std::int64_t*)>("__cxa_guard_acquire")(guard);
+  if (first != 0 && active != nullptr) {
+    suspended = {guard, std::exchange(active, nullptr),
+                 std::exchange(model_memory::entered, nullptr)};
+  }
+  return first;
+}
+
+[[gnu::weak]] void __cxa_guard_release(std::int64_t* guard) noexcept {
+  fencepost::detail::next_definition<void(std::int64_t*)>("__cxa_guard_release")(guard);
+  fencepost::detail::resume_after(guard);
+}
+
+[[gnu::weak]] void __cxa_guard_abort(std::int64_t* guard) noexcept {
+  fencepost::detail::next_definition<void(std::int64_t*)>("__cxa_guard_abort")(guard);
+  fencepost::detail::resume_after(guard);
+}
+
+}  // extern "C"
+// NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
+
+namespace fencepost::detail {
+
+// Referenced by explore(), so that the linker takes this file from the archive.
+void link_interception() {}
+
+}  // namespace fencepost::detail

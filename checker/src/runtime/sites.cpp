@@ -1,0 +1,63 @@
+#include "runtime/sites.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "runtime/symbols.hpp"
+
+namespace fencepost::detail {
+namespace {
+
+constinit const named_site* last_declared = nullptr;
+
+// Compilers treat consume as acquire, and so do the engines.
+std::memory_order without_consume(std::memory_order order) {
+  return order == std::memory_order_consume ? std::memory_order_acquire : order;
+}
+
+std::string name_of_site(const order_ref& written, const source_place& place, bool cas_failure) {
+  if (written.named != nullptr) return written.named->name;
+  const std::string line = place.file.empty()
+                               ? fmt::format("code+{:#x}", offset_in_program(written.where.line))
+                               : to_string(place);
+  return cas_failure ? line + "/failure" : line;
+}
+
+}  // namespace
+
+named_site::named_site(const char* site_name, std::memory_order site_order) noexcept
+    : name(site_name), order(site_order), next(std::exchange(last_declared, this)) {}
+
+std::vector<std::pair<std::string, std::memory_order>> declared_sites() {
+  std::set<std::pair<std::string, std::memory_order>> found;
+  for (const named_site* each = last_declared; each != nullptr; each = each->next) {
+    found.emplace(each->name, without_consume(each->order));
+  }
+  return {found.begin(), found.end()};
+}
+
+std::memory_order failure_order_of(std::memory_order success) {
+  if (success == std::memory_order_acq_rel) return std::memory_order_acquire;
+  return success == std::memory_order_release ? std::memory_order_relaxed : success;
+}
+
+site_table::site_table(const std::map<site_key, std::memory_order>& overrides)
+    : overrides_(overrides) {}
+
+site& site_table::look_up(const probe& wanted, const order_ref& written, access_kind access,
+                          bool cas_failure) {
+  site*& found = known_[wanted];
+  if (found != nullptr) return *found;
+  const source_place place = describe(written.where);
+  const site_key key{name_of_site(written, place, cas_failure), access,
+                     without_consume(written.order)};
+  const auto override = overrides_.find(key);
+  const std::memory_order order =
+      override != overrides_.end() ? without_consume(override->second) : key.order;
+  const site fresh{key, order, is_legal(order, access), {written.named != nullptr, place}};
+  found = &sites_.try_emplace(key, fresh).first->second;
+  return *found;
+}
+
+}  // namespace fencepost::detail

@@ -1,0 +1,118 @@
+#include "runtime/symbols.hpp"
+
+#include <backtrace.h>
+#include <dlfcn.h>
+#include <unwind.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/context/detail/fcontext.hpp>
+#include <boost/core/demangle.hpp>
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "runtime/model_memory.hpp"
+
+namespace fencepost::detail {
+namespace {
+
+struct code_place {
+  source_place place;
+  bool users = false;  // it lies outside the standard library and the checker
+};
+
+bool is_library_file(std::string_view file) {
+  static constexpr std::array<std::string_view, 5> marks{"/include/c++/", "fencepost/checked/",
+                                                         "fencepost/sync/", "fencepost/model.hpp",
+                                                         "checker/src/"};
+  return std::any_of(marks.begin(), marks.end(),
+                     [&](std::string_view mark) { return file.find(mark) != file.npos; });
+}
+
+// A missing line table is no error here: the place is then unknown.
+void ignore_error(void* /*data*/, const char* /*message*/, int /*number*/) {}
+
+int note_frame(void* data, std::uintptr_t /*address*/, const char* file, int line,
+               const char* function) {
+  if (file == nullptr || line == 0) return 0;
+  auto& found = *static_cast<code_place*>(data);
+  found.users = !is_library_file(file);
+  if (found.users || found.place.file.empty()) {
+    found.place = {file, line, function != nullptr ? demangle(function) : ""};
+  }
+  return found.users ? 1 : 0;
+}
+
+bool in_system_library(std::uintptr_t address) {
+  Dl_info object{};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  if (dladdr(reinterpret_cast<void*>(address), &object) == 0) return true;
+  const std::string_view path = object.dli_fname;
+  return path.starts_with("/lib/") || path.starts_with("/lib64/") || path.starts_with("/usr/lib");
+}
+
+// Reading debug information recurses deeply, and the caller may be on a model's small stack.
+template <class Function>
+void on_large_stack(Function function) {
+  namespace context = boost::context::detail;
+  static std::array<std::byte, std::size_t{1} << 20> stack;
+  const auto entry = [](context::transfer_t from) {
+    (*static_cast<Function*>(from.data))();
+    context::jump_fcontext(from.fctx, nullptr);
+  };
+  context::jump_fcontext(context::make_fcontext(stack.data() + stack.size(), stack.size(), entry),
+                         &function);
+}
+
+const code_place& place_of(std::uintptr_t return_address) {
+  static constinit backtrace_state* state = nullptr;
+  static constinit std::map<std::uintptr_t, code_place>* known = nullptr;
+  if (known == nullptr) {
+    known = new std::map<std::uintptr_t, code_place>();
+    state = backtrace_create_state(nullptr, 0, ignore_error, nullptr);
+  }
+  const auto [entry, added] = known->try_emplace(return_address);
+  code_place& found = entry->second;
+  if (added && !in_system_library(return_address)) {
+    on_large_stack(
+        [&] { backtrace_pcinfo(state, return_address - 1, note_frame, ignore_error, &found); });
+  }
+  return found;
+}
+
+}  // namespace
+
+source_place describe(place where) {
+  const ordinary_heap scope;
+  if (where.file != nullptr) return {where.file, static_cast<int>(where.line)};
+  return where.line != 0 ? place_of(where.line).place : source_place{};
+}
+
+source_place describe_caller() {
+  const ordinary_heap scope;
+  source_place found;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* data) {
+        int interrupted = 0;
+        const std::uintptr_t address = _Unwind_GetIPInfo(frame, &interrupted);
+        const code_place& here = place_of(address + static_cast<unsigned>(interrupted));
+        if (!here.users) return _URC_NO_REASON;
+        *static_cast<source_place*>(data) = here.place;
+        return _URC_END_OF_STACK;
+      },
+      &found);
+  return found;
+}
+
+std::uintptr_t offset_in_program(std::uintptr_t address) {
+  Dl_info object{};
+  dladdr(reinterpret_cast<void*>(address), &object);  // NOLINT(performance-no-int-to-ptr)
+  return address - reinterpret_cast<std::uintptr_t>(object.dli_fbase);
+}
+
+void load_symbols() { describe(this_place()); }
+
+std::string demangle(const char* symbol) { return boost::core::demangle(symbol); }
+
+}  // namespace fencepost::detail
