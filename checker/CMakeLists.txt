@@ -16,6 +16,9 @@ fencepost_checker_part(runtime 2)
 find_path(FENCEPOST_BACKTRACE_HEADERS backtrace.h REQUIRED
           PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} PATH_SUFFIXES include)
 target_compile_options(fencepost_runtime PRIVATE -idirafter${FENCEPOST_BACKTRACE_HEADERS})
+fencepost_checker_part(relacy 2)
+find_path(FENCEPOST_RELACY_HEADERS relacy/context.hpp REQUIRED)
+target_include_directories(fencepost_relacy SYSTEM PRIVATE ${FENCEPOST_RELACY_HEADERS})
 fencepost_checker_part(rc11 2)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Vector clocks are joined with an unsigned 32-bit maximum, which SSE2 lacks.
@@ -24,6 +27,7 @@ endif()
 
 add_library(fencepost_checker STATIC
   $<TARGET_OBJECTS:fencepost_runtime>
+  $<TARGET_OBJECTS:fencepost_relacy>
   $<TARGET_OBJECTS:fencepost_rc11>)
 add_library(fencepost::checker ALIAS fencepost_checker)
 set_target_properties(fencepost_checker PROPERTIES EXPORT_NAME checker)

@@ -10,3 +10,5 @@ function(fencepost_checker_test name)
   add_test(NAME checker.${name} COMMAND ${name}_tests --gtest_brief=1)
   set_tests_properties(checker.${name} PROPERTIES LABELS checker)
 endfunction()
+
+fencepost_checker_test(relacy)

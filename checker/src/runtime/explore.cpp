@@ -11,14 +11,6 @@
 #include "runtime/model_run.hpp"
 
 namespace fencepost {
-namespace detail {
-
-[[gnu::weak]] std::unique_ptr<model_run> make_relacy_run(const search_request& /*request*/) {
-  throw std::system_error(std::make_error_code(std::errc::not_supported), "no Relacy engine");
-}
-
-}  // namespace detail
-
 namespace {
 
 std::string fault_in(const model_options& options) {

@@ -1,0 +1,80 @@
+#include "relacy/report.hpp"
+
+#include <array>
+#include <cstddef>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "runtime/symbols.hpp"
+#include "runtime/trace_builder.hpp"
+
+namespace fencepost::detail::relacy {
+namespace {
+
+bool shows_read(step_kind kind) {
+  return kind == step_kind::load || kind == step_kind::rmw || kind == step_kind::failed_cas ||
+         kind == step_kind::wait || kind == step_kind::read;
+}
+
+bool shows_written(step_kind kind) {
+  return is_atomic_write(kind) || kind == step_kind::write || kind == step_kind::construct;
+}
+
+trace_step spell(const event& raw, trace_builder& builder) {
+  trace_step step{.thread = raw.lane,
+                  .kind = raw.kind,
+                  .detail = raw.detail,
+                  .reads_from = raw.reads_from,
+                  .stale = raw.stale,
+                  .synchronises = raw.synchronises,
+                  .spurious = raw.spurious,
+                  .culprit = raw.culprit};
+  if (raw.address != nullptr) step.location = builder.location(raw.address, raw.object, raw.type);
+  if (shows_read(raw.kind)) step.read = builder.value(raw.read, raw.type);
+  if (shows_written(raw.kind)) step.written = builder.value(raw.written, raw.type);
+  if (raw.kind == step_kind::choice) step.read = std::to_string(raw.read);
+  if (raw.ordered_by != nullptr) {
+    step.order = raw.order;
+    step.site = raw.ordered_by->key.name;
+  }
+  return step;
+}
+
+std::string culprit_line(const trace_step& step, const trace& whole) {
+  const std::string target =
+      step.location < 0 ? "" : fmt::format(" of {}", whole.locations[step.location].name);
+  return fmt::format("\n  thread {}: {}{} at {}", step.thread, noun_for(step.kind), target,
+                     to_string(step.place));
+}
+
+}  // namespace
+
+const char* noun_for(step_kind kind) {
+  static constexpr std::array nouns{
+      "a load",    "a store", "a read-modify-write", "a failed CAS",   "a wait",   "a fence",
+      "a read",    "a write", "a construction",      "a destruction",  "a lock",   "a failed lock",
+      "an unlock", "a wait",  "a wake-up",           "a notification", "a choice", "a spawn",
+      "a join"};
+  static_assert(nouns.size() == static_cast<std::size_t>(step_kind::join) + 1);
+  return nouns[static_cast<std::size_t>(kind)];
+}
+
+void explain(failure& found, std::span<const event> events, std::span<const source_place> places,
+             const std::map<const void*, std::string>& labels) {
+  trace_builder builder(labels);
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    trace_step step = spell(events[i], builder);
+    step.place = i < places.size() ? places[i] : describe(events[i].where);
+    builder.add(std::move(step));
+  }
+  found.trace = std::move(builder.built());
+
+  found.message = found.summary;
+  if (!found.place.file.empty()) found.message += fmt::format(" at {}", to_string(found.place));
+  for (const trace_step& step : found.trace.steps) {
+    if (step.culprit) found.message += culprit_line(step, found.trace);
+  }
+}
+
+}  // namespace fencepost::detail::relacy

@@ -1,0 +1,313 @@
+#include "relacy/simulator.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <memory_resource>
+
+#include "relacy/library.hpp"
+
+namespace fencepost::detail::relacy {
+
+struct object {};
+
+namespace {
+
+// Relacy builds its suite and its scheduler itself, and passes them nothing of ours.
+simulated_program* running_program = nullptr;
+
+const rl::debug_info no_info;
+
+template <int Lanes>
+struct suite : rl::test_suite<suite<Lanes>, Lanes> {
+  void thread(unsigned lane) { running_program->run_lane(static_cast<int>(lane)); }
+};
+
+// Relacy's tree search, with or without a bound on preemptions. The program keeps the tree, so that
+// it can drop an execution, replay one, and notice a model that does not repeat itself.
+template <int Lanes>
+class scheduler
+    : public rl::tree_search_scheduler<scheduler<Lanes>,
+                                       rl::tree_search_scheduler_thread_info<Lanes>, Lanes> {
+  using thread_state = rl::tree_search_scheduler_thread_info<Lanes>;
+  using search = rl::tree_search_scheduler<scheduler, thread_state, Lanes>;
+
+ public:
+  using search::search;
+
+  rl::thread_id_t iteration_begin(rl::iteration_t iteration) {
+    this->running_threads.clear();  // Relacy expects every thread of the last run to have ended
+    return search::iteration_begin(iteration);
+  }
+  rl::thread_id_t iteration_begin_impl() {
+    preemptions_ = 0;
+    for (int lane = Lanes - 1; lane > 0; --lane) this->block_thread(lane, false);
+    return 0;
+  }
+  rl::thread_id_t schedule_impl(rl::unpark_reason& reason, unsigned /*yield*/) {
+    // Relacy takes blocking for a yield: the thread then may not run until all the others have, and
+    // no longer sees stale values. Both would lose executions.
+    rl::ctx().threadx_->last_yield_ = 0;
+    // Trying the current thread first makes an endless loop reach the step limit at once, and keeps
+    // needless switches out of counterexamples.
+    auto& runnable = this->running_threads;
+    const auto current = std::find(runnable.begin(), runnable.end(), this->thread_->index_);
+    if (current != runnable.end()) std::iter_swap(runnable.begin(), current);
+    return search::schedule_impl(reason, 0);
+  }
+  unsigned rand_impl(unsigned count, rl::sched_type) { return running_program->decide(count); }
+  bool can_switch(thread_state&) const { return preemptions_ < this->params_.context_bound; }
+  void on_switch(thread_state& from) {
+    if (from.state_ == rl::thread_state_running) ++preemptions_;
+  }
+  double iteration_count_approx() const { return 1; }
+
+ private:
+  unsigned preemptions_ = 0;
+};
+
+template <int Lanes>
+class context final : public rl::context_impl<suite<Lanes>, scheduler<Lanes>> {
+  using relacy_context = rl::context_impl<suite<Lanes>, scheduler<Lanes>>;
+
+ public:
+  using relacy_context::relacy_context;
+
+  // The program asks for each scheduling point itself, so that it can look at a location after the
+  // other threads have run and before the operation does.
+  void sched() override {}
+  void preempt() { relacy_context::sched(); }
+
+  void fail_test(const char* reason, rl::test_result_e kind, rl::debug_info_param) override {
+    if (kind == rl::test_result_deadlock) running_program->stuck();
+    running_program->relacy_failed(*reason != '\0' ? reason : rl::test_result_str(kind));
+  }
+};
+
+// While this protected member is set, Relacy's operator new is plain malloc.
+struct allocation_switch : rl::context {
+  static constexpr int rl::context::*disabled = &allocation_switch::disable_alloc_;
+};
+
+template <int Lanes>
+class sized_simulator final : public simulator {
+  using variable = rl::var_data_impl<Lanes>;
+
+  struct cell_object : object {
+    // A plain write stores to this, and every other access loads from it.
+    variable life;
+    bool is_atomic = false;
+  };
+  struct atomic_object : cell_object {
+    atomic_object() { this->is_atomic = true; }
+
+    // These two kinds race with each other but not among themselves, so each only loads from its
+    // own variable, and asks whether it could store to the other's.
+    variable plain_reads;
+    variable atomic_writes;
+    rl::atomic_data_impl<Lanes> data;
+    std::array<written_value, rl::atomic_history_size> history;
+    rl::waitset<Lanes> sleepers;
+  };
+  struct mutex_object : cell_object {
+    rl::generic_mutex_data_impl<Lanes> data{false, false, false, false};
+  };
+
+ public:
+  explicit sized_simulator(const simulator_setup& setup)
+      : fibers_(setup.fibers), context_(parameters_, shared_) {
+    rl::ctx().*allocation_switch::disabled = 1;
+    running_program = &setup.program;
+    fencepost_fiber::all = &fibers_;
+    fibers_.prepare(Lanes, setup.stack_size, [](int lane) { rl::ctx().fiber_proc_impl(lane); });
+    constexpr unsigned unlimited = std::numeric_limits<unsigned>::max();
+    parameters_.execution_depth_limit = unlimited;
+    parameters_.context_bound = setup.preemptions ? std::max(*setup.preemptions, 0) : unlimited;
+  }
+
+  int lanes() const override { return Lanes; }
+
+  void run() override {
+    objects_.release();
+    for (auto& each : starts_) each.iteration_begin();
+    for (auto& each : ends_) each.iteration_begin();
+    fibers_.reset();
+    context_.iteration(1);
+    context_.destroy_current_test_suite();
+    rl::ctx().threadx_ = nullptr;
+  }
+
+  void preempt() override { context_.preempt(); }
+  void park() override { context_.park_current_thread(false, false, false, no_info); }
+  void unpark(int lane) override { context_.unpark_thread(lane, false, no_info); }
+  void start(int lane) override {
+    starts_[lane].release(&self());
+    unpark(lane);
+  }
+  void started() override {
+    // The fences of an earlier thread on this lane order nothing for this one.
+    std::fill_n(self().acquire_fence_order_, Lanes, 0);
+    std::fill_n(self().release_fence_order_, Lanes, 0);
+    starts_[self().index_].acquire(&self());
+  }
+  void finished() override { ends_[self().index_].release(&self()); }
+  void join(int lane) override { ends_[lane].acquire(&self()); }
+  std::uint64_t seen(int lane) const override { return self().acq_rel_order_[lane]; }
+
+  object& create(object_shape shape) override {
+    if (shape == object_shape::cell) return make<cell_object>();
+    if (shape == object_shape::mutex) return make<mutex_object>();
+    return make<atomic_object>();
+  }
+
+  bool touch(object& target, touch_kind kind) override {
+    auto& cell = static_cast<cell_object&>(target);
+    switch (kind) {
+      case touch_kind::plain_write:
+        return cell.life.store(self());
+      case touch_kind::plain_read:
+        return cell.life.load(self()) &&
+               (!cell.is_atomic ||
+                (follows(as_atomic(target).atomic_writes) && note(as_atomic(target).plain_reads)));
+      case touch_kind::atomic_read:
+        return note(cell.life);
+      case touch_kind::atomic_write:
+        return note(cell.life) && follows(as_atomic(target).plain_reads) &&
+               note(as_atomic(target).atomic_writes);
+      case touch_kind::mention:
+        break;
+    }
+    return cell.life.load(self());
+  }
+
+  void assign(object& atomic, written_value value) override {
+    auto& target = as_atomic(atomic);
+    new (&target.data) rl::atomic_data_impl<Lanes>;
+    const unsigned slot = thread().atomic_init(&target.data);
+    // Relacy reads these times, and atomic_init leaves them unset.
+    std::fill_n(target.data.history_[slot].first_seen_order_, Lanes, ~rl::timestamp_t{0});
+    target.history[slot] = value;
+  }
+
+  written_value load(object& atomic, std::memory_order order) override {
+    auto& target = as_atomic(atomic);
+    if (order == std::memory_order_relaxed) {
+      return target.history[thread().atomic_load_relaxed(&target.data)];
+    }
+    return target
+        .history[order == std::memory_order_seq_cst ? thread().atomic_load_seq_cst(&target.data)
+                                                    : thread().atomic_load_acquire(&target.data)];
+  }
+
+  void load_newest(object& atomic, std::memory_order order) override {
+    rl::atomic_data* data = &as_atomic(atomic).data;
+    if (order == std::memory_order_relaxed) {
+      thread().atomic_load_relaxed_rmw(data);
+    } else if (order == std::memory_order_seq_cst) {
+      thread().atomic_load_seq_cst_rmw(data);
+    } else {
+      thread().atomic_load_acquire_rmw(data);
+    }
+  }
+
+  void store(object& atomic, written_value value, std::memory_order order) override {
+    auto& target = as_atomic(atomic);
+    if (order == std::memory_order_relaxed) {
+      target.history[thread().atomic_store_relaxed(&target.data)] = value;
+    } else if (order == std::memory_order_seq_cst) {
+      target.history[thread().atomic_store_seq_cst(&target.data)] = value;
+    } else {
+      target.history[thread().atomic_store_release(&target.data)] = value;
+    }
+  }
+
+  void modify(object& atomic, written_value value, std::memory_order order) override {
+    auto operation = &rl::thread_info_base::atomic_rmw_acquire;
+    if (order == std::memory_order_relaxed) operation = &rl::thread_info_base::atomic_rmw_relaxed;
+    if (order == std::memory_order_release) operation = &rl::thread_info_base::atomic_rmw_release;
+    if (order == std::memory_order_acq_rel) operation = &rl::thread_info_base::atomic_rmw_acq_rel;
+    if (order == std::memory_order_seq_cst) operation = &rl::thread_info_base::atomic_rmw_seq_cst;
+    auto& target = as_atomic(atomic);
+    bool unseen = false;
+    target.history[(thread().*operation)(&target.data, unseen)] = value;
+  }
+
+  void fence(std::memory_order order) override {
+    if (order == std::memory_order_acquire) rl::ctx().atomic_thread_fence_acquire();
+    if (order == std::memory_order_release) rl::ctx().atomic_thread_fence_release();
+    if (order == std::memory_order_acq_rel) rl::ctx().atomic_thread_fence_acq_rel();
+    if (order == std::memory_order_seq_cst) rl::ctx().atomic_thread_fence_seq_cst();
+  }
+
+  void lock(object& mutex) override {
+    static_cast<mutex_object&>(mutex).data.lock_exclusive(false, no_info);
+  }
+  void unlock(object& mutex) override {
+    static_cast<mutex_object&>(mutex).data.unlock_exclusive(no_info);
+  }
+
+  // Relacy's condition variable is this queue, but it wakes spuriously only in a random search.
+  wake_reason sleep(object& atomic, bool timed, bool spuriously) override {
+    const rl::unpark_reason reason =
+        as_atomic(atomic).sleepers.park_current(rl::ctx(), timed, spuriously, false, no_info);
+    if (reason == rl::unpark_reason_normal) return wake_reason::notified;
+    return reason == rl::unpark_reason_timeout ? wake_reason::timeout : wake_reason::spurious;
+  }
+  void wake(object& atomic, bool all) override {
+    if (all) {
+      as_atomic(atomic).sleepers.unpark_all(rl::ctx(), no_info);
+    } else {
+      as_atomic(atomic).sleepers.unpark_one(rl::ctx(), no_info);
+    }
+  }
+
+ private:
+  static rl::thread_info_base& thread() { return *rl::ctx().threadx_; }
+  static rl::thread_info<Lanes>& self() { return static_cast<rl::thread_info<Lanes>&>(thread()); }
+  static atomic_object& as_atomic(object& target) { return static_cast<atomic_object&>(target); }
+
+  // Loads at the time of the operation that has just run: after what it acquired, and as part of
+  // what it released.
+  static bool note(variable& accesses) {
+    --thread().own_acq_rel_order_;
+    if (accesses.load(thread())) return true;
+    ++thread().own_acq_rel_order_;
+    return false;
+  }
+
+  // Whether all these accesses happen before the current thread.
+  static bool follows(const variable& accesses) {
+    variable probe = accesses;
+    if (!probe.store(thread())) return false;
+    --thread().own_acq_rel_order_;
+    return true;
+  }
+
+  // Never destroyed: Relacy's destructors object to the state that a dropped execution leaves.
+  template <class Object>
+  Object& make() {
+    return *new (objects_.allocate(sizeof(Object), alignof(Object))) Object;
+  }
+
+  fiber_set& fibers_;
+  rl::test_params parameters_ = [] {
+    rl::test_params full;
+    full.search_type = rl::sched_full;
+    return full;
+  }();
+  typename scheduler<Lanes>::shared_context_t shared_;
+  context<Lanes> context_;
+  std::array<rl::sync_var<Lanes>, Lanes> starts_;
+  std::array<rl::sync_var<Lanes>, Lanes> ends_;
+  std::array<std::byte, std::size_t{Lanes} * 32 * 1024> first_objects_;
+  std::pmr::monotonic_buffer_resource objects_{first_objects_.data(), first_objects_.size()};
+};
+
+}  // namespace
+
+std::unique_ptr<simulator> make_simulator(int lanes, const simulator_setup& setup) {
+  if (lanes <= few_lanes) return std::make_unique<sized_simulator<few_lanes>>(setup);
+  return std::make_unique<sized_simulator<max_lanes>>(setup);
+}
+
+}  // namespace fencepost::detail::relacy
