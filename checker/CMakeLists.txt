@@ -1,5 +1,7 @@
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
+find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
 
 # fencepost_checker_part(NAME LEVEL): src/NAME, compiled at -O<LEVEL>, as the target fencepost_NAME.
 function(fencepost_checker_part name level)
@@ -24,8 +26,15 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Vector clocks are joined with an unsigned 32-bit maximum, which SSE2 lacks.
   target_compile_options(fencepost_rc11 PRIVATE -msse4.1)
 endif()
+fencepost_checker_part(report 0)
+target_link_libraries(fencepost_report PRIVATE nlohmann_json::nlohmann_json)
+fencepost_checker_part(process 1)
+fencepost_checker_part(cli 0)
+target_link_libraries(fencepost_cli PRIVATE CLI11::CLI11)
+target_compile_definitions(fencepost_cli PRIVATE FENCEPOST_VERSION="${PROJECT_VERSION}")
 
 add_library(fencepost_checker STATIC
+  $<TARGET_OBJECTS:fencepost_report>
   $<TARGET_OBJECTS:fencepost_runtime>
   $<TARGET_OBJECTS:fencepost_relacy>
   $<TARGET_OBJECTS:fencepost_rc11>)
@@ -44,3 +53,12 @@ target_compile_options(fencepost_checker INTERFACE
   $<$<NOT:$<CONFIG:Debug,RelWithDebInfo>>:-g1>
   $<$<CXX_COMPILER_ID:GNU>:-fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free -fno-allocation-dce>
   $<$<CXX_COMPILER_ID:Clang>:-fno-builtin>)
+
+add_library(fencepost_checker_main STATIC
+  $<TARGET_OBJECTS:fencepost_cli>
+  $<TARGET_OBJECTS:fencepost_process>)
+add_library(fencepost::checker_main ALIAS fencepost_checker_main)
+set_target_properties(fencepost_checker_main PROPERTIES EXPORT_NAME checker_main)
+target_link_libraries(fencepost_checker_main
+  PUBLIC fencepost::checker
+  PRIVATE fmt::fmt ${CMAKE_DL_LIBS})

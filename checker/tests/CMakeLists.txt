@@ -12,3 +12,11 @@ function(fencepost_checker_test name)
 endfunction()
 
 fencepost_checker_test(relacy)
+
+# The command line's tests drive these programs as a user would.
+add_executable(cli_fixture cli/fixture/ordinary.cpp cli/fixture/hostile.cpp)
+add_executable(cli_twins cli/fixture/twins.cpp)
+foreach(fixture cli_fixture cli_twins)
+  fencepost_own_code(${fixture} 0)
+  target_link_libraries(${fixture} PRIVATE fencepost::checker_main)
+endforeach()

@@ -1,0 +1,85 @@
+#include <algorithm>
+#include <memory>
+
+#include "cli/command.hpp"
+#include "cli/selection.hpp"
+#include "cli/terminal.hpp"
+#include "process/batch.hpp"
+#include "report/check_report.hpp"
+#include "report/text.hpp"
+
+namespace fencepost::cli {
+namespace {
+
+struct check_arguments {
+  std::vector<std::string> filters;
+  std::string engines = "all";
+  double time_limit = 0;
+  int jobs = 1;
+  bool json = false;
+  bool verbose = false;
+};
+
+std::vector<detail::search_job> plan_searches(const std::vector<model>& models,
+                                              const check_arguments& arguments) {
+  const engine_set wanted(arguments.engines.c_str());
+  std::vector<detail::search_job> jobs;
+  for (const model& each : models) {
+    for (const engine used : {engine::rc11, engine::relacy}) {
+      if (wanted.contains(used))
+        jobs.push_back({&each, {.engine = used, .time_limit = arguments.time_limit}});
+    }
+  }
+  return jobs;
+}
+
+std::size_t widest_name(const std::vector<model>& models) {
+  std::size_t widest = 0;
+  for (const model& each : models)
+    widest = std::max(widest, detail::width_of(detail::printable(each.name)));
+  return widest;
+}
+
+exit_status run_check(const check_arguments& arguments, const std::string& program) {
+  const std::vector<model> models = select_models(arguments.filters);
+  const std::vector<detail::search_job> jobs = plan_searches(models, arguments);
+  const std::size_t name_width = widest_name(models);
+
+  std::vector<detail::named_result> results;
+  const auto record = [&](std::size_t index, const result& found) {
+    results.push_back({jobs[index].searched->name, found});
+    if (!arguments.json) print(detail::check_row(results.back().name, found, name_width));
+  };
+  if (!arguments.json) print(detail::check_heading(name_width));
+  detail::run_batch(jobs,
+                    {.jobs = arguments.jobs, .on_result = record, .on_progress = show_progress});
+
+  const detail::check_report report(std::move(results));
+  print(arguments.json ? detail::check_json(report)
+                       : detail::check_findings(report, {.program = program}, arguments.verbose));
+  return status_of(report.overall());
+}
+
+}  // namespace
+
+command check_command() {
+  const auto arguments = std::make_shared<check_arguments>();
+  return {
+      .name = "check",
+      .summary = "Search the executions of each model for a failure",
+      .example = "check 'stack.*' --engine rc11 --time-limit 60",
+      .parameters =
+          {
+              filters_parameter(arguments->filters),
+              choice("--engine", {"rc11", "relacy", "all"}, "The engines to run (default: all)",
+                     arguments->engines),
+              time_limit_parameter(arguments->time_limit),
+              jobs_parameter(arguments->jobs),
+              flag("--json", "Print one JSON object instead of text", arguments->json),
+              flag("--verbose", "Also print outcomes, and the traces of expected failures",
+                   arguments->verbose),
+          },
+      .run = [arguments](const std::string& program) { return run_check(*arguments, program); }};
+}
+
+}  // namespace fencepost::cli

@@ -1,0 +1,96 @@
+#include "cli/command.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <thread>
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace fencepost::cli {
+namespace {
+
+constexpr int most_jobs = 1024;
+
+template <class Number>
+bool parse_whole(const std::string& value, Number& parsed) {
+  const char* const end = value.data() + value.size();
+  const auto [stop, error] = std::from_chars(value.data(), end, parsed);
+  return error == std::errc{} && stop == end;
+}
+
+[[noreturn]] void refuse(std::string_view name, std::string_view wanted, std::string_view value) {
+  throw usage_error(fmt::format("{} takes {}, not '{}'", name, wanted, value));
+}
+
+}  // namespace
+
+exit_status status_of(detail::standing standing) {
+  if (standing == detail::standing::holds) return exit_status::holds;
+  return standing == detail::standing::violated ? exit_status::violation
+                                                : exit_status::inconclusive;
+}
+
+parameter flag(std::string name, std::string help, bool& target) {
+  return {std::move(name), "", std::move(help), [&target](const std::string&) { target = true; }};
+}
+
+parameter text(std::string name, std::string value_name, std::string help, std::string& target) {
+  return {std::move(name), std::move(value_name), std::move(help),
+          [&target](const std::string& value) { target = value; }};
+}
+
+parameter texts(std::string name, std::string help, std::vector<std::string>& target) {
+  return {.name = std::move(name),
+          .value_name = "",
+          .help = std::move(help),
+          .accept = [&target](const std::string& value) { target.push_back(value); },
+          .repeated = true};
+}
+
+parameter choice(std::string name, std::vector<std::string> words, std::string help,
+                 std::string& target) {
+  std::string listed = fmt::format("{}", fmt::join(words, "|"));
+  auto accept = [name, listed, words = std::move(words), &target](const std::string& value) {
+    if (std::find(words.begin(), words.end(), value) == words.end()) refuse(name, listed, value);
+    target = value;
+  };
+  return {std::move(name), std::move(listed), std::move(help), std::move(accept)};
+}
+
+parameter number(std::string name, std::string value_name, std::string help, int least, int most,
+                 int& target) {
+  auto accept = [name, least, most, &target](const std::string& value) {
+    if (!parse_whole(value, target) || target < least || target > most) {
+      refuse(name, fmt::format("a whole number from {} to {}", least, most), value);
+    }
+  };
+  return {std::move(name), std::move(value_name), std::move(help), std::move(accept)};
+}
+
+parameter required(parameter optional) {
+  optional.required = true;
+  return optional;
+}
+
+parameter filters_parameter(std::vector<std::string>& target) {
+  return texts("FILTER", "Globs on the models' names; with none, every model", target);
+}
+
+parameter time_limit_parameter(double& target) {
+  return {"--time-limit", "S", "Seconds for each search, after which it is incomplete",
+          [&target](const std::string& value) {
+            if (!parse_whole(value, target) || !std::isfinite(target) || target <= 0) {
+              refuse("--time-limit", "a number of seconds above 0", value);
+            }
+          }};
+}
+
+parameter jobs_parameter(int& target) {
+  target = std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, most_jobs);
+  return number("--jobs", "N", "Searches to run at once (default: one for each processor)", 1,
+                most_jobs, target);
+}
+
+}  // namespace fencepost::cli

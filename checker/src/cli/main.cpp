@@ -1,0 +1,11 @@
+#include "cli/command.hpp"
+
+int main(int argc, char** argv) {
+  using namespace fencepost::cli;
+  const std::vector<command> commands{
+      list_command(),
+      check_command(),
+      replay_command(),
+  };
+  return static_cast<int>(dispatch(commands, argc, argv));
+}

@@ -1,0 +1,149 @@
+#include "process/child.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <exception>
+#include <new>
+
+#include <fmt/core.h>
+
+#include "process/guard.hpp"
+#include "process/transport.hpp"
+
+namespace fencepost::detail {
+namespace {
+
+constexpr double seconds_from_stop_to_signal = 0.5;
+constexpr double seconds_from_signal_to_kill = 2;
+// A longer pause between polls means that the run was suspended, which is no model's fault.
+constexpr double longest_counted_pause = 1;
+
+search_monitor* map_shared_monitor() {
+  void* const page = mmap(nullptr, sizeof(search_monitor), PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  succeeded(page == MAP_FAILED ? -1 : 0, "cannot map memory to share with a search");
+  return new (page) search_monitor;
+}
+
+void isolate_child() {
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  const int nothing = succeeded(open("/dev/null", O_RDWR), "cannot open /dev/null");
+  dup2(nothing, STDIN_FILENO);
+  dup2(nothing, STDERR_FILENO);
+  divert_model_output(nothing);
+}
+
+result search_in_child(const search_job& job, search_monitor* monitor) {
+  try {
+    isolate_child();
+    search_options search = job.search;
+    search.monitor = monitor;
+    return explore_guarded(*job.searched, search);
+  } catch (const std::exception& error) {
+    return {.engine = job.search.engine,
+            .verdict = verdict::incomplete,
+            .message = fmt::format("the search could not go on: {}", error.what())};
+  }
+}
+
+// Nothing may unwind from here into the copy of the parent's frames.
+[[noreturn]] void be_child(const search_job& job, search_monitor* monitor, int channel,
+                           pid_t parent) noexcept {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) leave_process(1);
+  const bool sent = write_all(channel, pack(search_in_child(job, monitor)));
+  leave_process(sent ? 0 : 1);
+}
+
+}  // namespace
+
+void search_child::unmapper::operator()(search_monitor* monitor) const {
+  munmap(monitor, sizeof(search_monitor));
+}
+
+search_child::search_child(const search_job& job, double stall_seconds)
+    : job_(job), stall_seconds_(stall_seconds), monitor_(map_shared_monitor()) {
+  std::array<int, 2> ends{};
+  succeeded(pipe2(ends.data(), O_CLOEXEC), "cannot make a pipe for a search");
+  channel_ = descriptor(ends[0]);
+  const descriptor childs_end(ends[1]);
+  fcntl(channel_.get(), F_SETFL, O_NONBLOCK);
+  const pid_t parent = getpid();
+  pid_ = succeeded(fork(), "cannot start a process for a search");
+  if (pid_ == 0) be_child(job, monitor_.get(), childs_end.get(), parent);
+}
+
+search_child::~search_child() {
+  if (pid_ == 0) return;
+  kill(pid_, SIGKILL);
+  waitpid(pid_, nullptr, 0);
+}
+
+std::optional<result> search_child::poll() {
+  int status = 0;
+  const bool dead = waitpid(pid_, &status, WNOHANG) == pid_;
+  if (dead) pid_ = 0;
+  receive();
+  if (dead || channel() < 0) {
+    if (std::optional<result> answer = unpack(received_)) return answer;
+  }
+  if (dead) return without_answer(status);
+  enforce_limits();
+  return std::nullopt;
+}
+
+void search_child::receive() {
+  std::array<char, 16384> block;
+  while (channel() >= 0) {
+    const ssize_t size = read(channel(), block.data(), block.size());
+    if (size < 0) return;
+    if (size == 0) channel_ = descriptor();
+    received_.append(block.data(), size);
+  }
+}
+
+void search_child::enforce_limits() {
+  const clock::time_point now = clock::now();
+  const std::chrono::duration<double> pause = now - std::exchange(last_poll_, now);
+  seconds_ += std::min(pause.count(), longest_counted_pause);
+  if (const std::uint64_t runs = monitor_->runs; std::exchange(runs_, runs) != runs)
+    run_began_ = seconds_;
+  if (!received_.empty()) return;  // the search is over, and its result is on the way
+
+  const double limit = job_.search.time_limit;
+  if (limit > 0 && seconds_ >= limit) monitor_->stop = true;
+  const double deadline =
+      limit > 0 ? limit + seconds_from_stop_to_signal : run_began_ + stall_seconds_;
+  if (!first_signalled_ && seconds_ >= deadline) first_signalled_ = seconds_;
+  if (!first_signalled_) return;
+  kill(pid_, seconds_ < *first_signalled_ + seconds_from_signal_to_kill ? give_up_signal : SIGKILL);
+}
+
+// Never ok, even for a model that expects a crash: the system may have done the killing.
+result search_child::without_answer(int status) const {
+  result found{
+      .engine = job_.search.engine, .executions = monitor_->executions, .seconds = seconds_};
+  if (first_signalled_) {
+    found.verdict = verdict::incomplete;
+    found.message = give_up_reason(monitor_->stop);
+    return found;
+  }
+  const std::string summary =
+      WIFSIGNALED(status)
+          ? "the search's process was ended by " + describe_signal(WTERMSIG(status))
+          : fmt::format("the search's process exited with status {}", WEXITSTATUS(status));
+  found.verdict = verdict::failed;
+  found.failure = failure{.kind = failure_kind::crash,
+                          .message = summary + ", and left no trace to replay",
+                          .summary = summary};
+  return found;
+}
+
+}  // namespace fencepost::detail

@@ -1,0 +1,73 @@
+#include <nlohmann/json.hpp>
+
+#include "report/check_report.hpp"
+
+namespace fencepost::detail {
+namespace {
+
+using json = nlohmann::ordered_json;
+
+// Bytes that are not UTF-8 become U+FFFD.
+std::string dump_json(const json& value) {
+  return value.dump(2, ' ', false, json::error_handler_t::replace);
+}
+
+// Outcomes that differ only in such bytes share a key, so their counts are added.
+json outcomes_json(const result& found) {
+  std::map<std::string, std::uint64_t> counts;
+  for (const auto& [outcome, count] : found.outcomes) {
+    counts[json::parse(dump_json(outcome)).get<std::string>()] += count;
+  }
+  return json::object_t(counts.begin(), counts.end());
+}
+
+json failure_json(const failure& failed) {
+  return {{"kind", to_string(failed.kind)},
+          {"message", failed.message},
+          {"replay", failed.replay},
+          {"file", failed.place.file},
+          {"line", failed.place.line}};
+}
+
+json result_json(const named_result& entry) {
+  const result& found = entry.found;
+  json races = json::array();
+  for (const load_buffering_race& race : found.load_buffering_races) {
+    races.push_back({{"read", race.read}, {"write", race.write}});
+  }
+  return {{"name", entry.name},
+          {"engine", to_string(found.engine)},
+          {"verdict", to_string(found.verdict)},
+          {"ok", found.ok},
+          {"message", found.message},
+          {"memory", found.memory},
+          {"executions", found.executions},
+          {"blocked", found.blocked},
+          {"seconds", found.seconds},
+          {"outcomes", outcomes_json(found)},
+          {"reached", found.reached},
+          {"load_buffering_races", races},
+          {"notes", found.notes},
+          {"failure", found.failure ? failure_json(*found.failure) : json()}};
+}
+
+json disagreement_json(const disagreement& disputed) {
+  return {{"name", disputed.model},
+          {"outcomes", disputed.outcomes},
+          {"failure", disputed.failure ? json(to_string(*disputed.failure)) : json()},
+          {"message", explain(disputed)}};
+}
+
+}  // namespace
+
+std::string check_json(const check_report& report) {
+  json models = json::array();
+  for (const named_result& entry : report.results) models.push_back(result_json(entry));
+  json disagreements = json::array();
+  for (const disagreement& disputed : report.disagreements) {
+    disagreements.push_back(disagreement_json(disputed));
+  }
+  return dump_json({{"format", 1}, {"models", models}, {"disagreements", disagreements}}) + '\n';
+}
+
+}  // namespace fencepost::detail

@@ -1,0 +1,167 @@
+#include "report/trace_view.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string_view>
+
+#include <fmt/core.h>
+
+namespace fencepost::detail {
+namespace {
+
+// A trace longer than this keeps only its ends and the steps that explain the failure.
+constexpr int longest_whole_trace = 100;
+constexpr int opening_steps = 10;
+constexpr int closing_steps = 25;
+constexpr int steps_around_culprit = 3;
+constexpr int most_marked_steps = 16;
+
+std::string operation_text(const trace_step& step, const std::string& object) {
+  switch (step.kind) {
+    case step_kind::load:
+      return fmt::format("load {}: {}", object, step.read);
+    case step_kind::store:
+      return fmt::format("store {} = {}", object, step.written);
+    case step_kind::rmw:
+      return fmt::format("{} {}: {} -> {}", step.detail, object, step.read, step.written);
+    case step_kind::failed_cas:
+      return fmt::format("CAS {} fails{}: {}", object, step.spurious ? " spuriously" : "",
+                         step.read);
+    case step_kind::wait:
+      return fmt::format("wait {}: {}", object, step.read);
+    case step_kind::fence:
+      return "fence";
+    case step_kind::read:
+      return "read " + object + (step.read.empty() ? "" : ": " + step.read);
+    case step_kind::write:
+      return "write " + object + (step.written.empty() ? "" : " = " + step.written);
+    case step_kind::construct:
+      return "construct " + object + (step.written.empty() ? "" : " = " + step.written);
+    case step_kind::destroy:
+      return "destroy " + object;
+    case step_kind::lock:
+      return "lock " + object;
+    case step_kind::failed_lock:
+      return "cannot lock " + object;
+    case step_kind::unlock:
+      return "unlock " + object;
+    case step_kind::sleep:
+      return "sleep on " + object;
+    case step_kind::wake:
+      return "wake from " + object;
+    case step_kind::notify:
+      return "notify " + object;
+    case step_kind::choice:
+      return "choose " + step.read;
+    case step_kind::spawn:
+      return "start threads";
+    case step_kind::join:
+      return "join threads";
+  }
+  return {};
+}
+
+// The other kinds have their detail in the operation's name, or one that only repeats it.
+bool has_remark(const trace_step& step) { return !step.detail.empty() && !step.order; }
+
+std::string action_of(const trace_step& step, const trace& whole) {
+  std::string action =
+      operation_text(step, step.location < 0 ? "" : whole.locations.at(step.location).name);
+  if (has_remark(step) && step.kind != step_kind::rmw) action += " (" + step.detail + ")";
+  if (step.order) action += fmt::format(" ({})", to_string(*step.order));
+  return action;
+}
+
+// An unnamed site is called "file.cpp:12" or "file.cpp:12/failure".
+bool is_named_site(std::string_view site) {
+  constexpr std::string_view failure_suffix = "/failure";
+  if (site.ends_with(failure_suffix)) site.remove_suffix(failure_suffix.size());
+  const std::size_t last = site.find_last_not_of("0123456789");
+  return !site.empty() && (last >= site.size() - 1 || site[last] != ':');
+}
+
+std::string where_of(const trace_step& step, const report_options& options) {
+  std::string where = options.places && !step.place.file.empty() ? to_string(step.place) : "";
+  if (is_named_site(step.site)) where += (where.empty() ? "" : " ") + step.site;
+  return where;
+}
+
+bool is_lifetime_step(const trace_step& step) {
+  return step.kind == step_kind::construct || step.kind == step_kind::destroy;
+}
+
+std::vector<shown_step> number_steps(const trace& whole, const report_options& options) {
+  std::vector<shown_step> steps;
+  std::vector<int> numbers(whole.steps.size(), 0);
+  for (std::size_t i = 0; i < whole.steps.size(); ++i) {
+    const trace_step& step = whole.steps[i];
+    if (is_lifetime_step(step) && !step.culprit && !options.every_step) continue;
+    numbers[i] = static_cast<int>(steps.size()) + 1;
+    steps.push_back({.step = &step,
+                     .number = numbers[i],
+                     .source = step.reads_from < 0 ? 0 : numbers.at(step.reads_from)});
+  }
+  return steps;
+}
+
+// The numbers of the steps to show; some may lie outside the trace.
+std::set<int> telling_steps(const std::vector<shown_step>& steps, bool every_step) {
+  const int total = static_cast<int>(steps.size());
+  std::set<int> kept;
+  const auto keep = [&](int first, int last) {
+    for (int number = first; number <= last; ++number) kept.insert(number);
+  };
+  keep(1, every_step || total <= longest_whole_trace ? total : opening_steps);
+  keep(total - closing_steps + 1, total);
+  std::set<int> threads_seen;
+  int culprits = 0;
+  int stale_reads = 0;
+  for (int number = total; number > 0; --number) {
+    const shown_step& shown = steps[number - 1];
+    const bool culprit = shown.step->culprit && ++culprits <= most_marked_steps;
+    const bool stale = shown.step->stale && ++stale_reads <= most_marked_steps;
+    const bool threads_last = threads_seen.insert(shown.step->thread).second;
+    if (culprit) keep(number - steps_around_culprit, number + steps_around_culprit);
+    if (culprit || stale || threads_last) kept.insert({number, shown.source});
+  }
+  return kept;
+}
+
+}  // namespace
+
+trace_view view_of(const trace& whole, const report_options& options) {
+  std::vector<shown_step> steps = number_steps(whole, options);
+  const std::set<int> kept = telling_steps(steps, options.every_step);
+  trace_view view{.total = static_cast<int>(steps.size())};
+  std::set<int> threads;
+  std::set<int> locations;
+  for (shown_step& shown : steps) {
+    if (!kept.contains(shown.number)) continue;
+    shown.action = action_of(*shown.step, whole);
+    shown.where = where_of(*shown.step, options);
+    shown.source_shown = shown.source != 0 && kept.contains(shown.source);
+    threads.insert(shown.step->thread);
+    if (shown.step->location >= 0) locations.insert(shown.step->location);
+    view.steps.push_back(std::move(shown));
+  }
+  view.threads.assign(threads.begin(), threads.end());
+  view.locations.assign(locations.begin(), locations.end());
+  return view;
+}
+
+bool is_reading(step_kind kind) {
+  return kind == step_kind::load || kind == step_kind::rmw || kind == step_kind::failed_cas ||
+         kind == step_kind::wait || kind == step_kind::read;
+}
+
+std::string thread_title(int thread) {
+  return thread == 0 ? "main" : fmt::format("thread {}", thread);
+}
+
+std::string headline(const failure& failed, const report_options& options) {
+  return fmt::format("{}: {}", to_string(failed.kind),
+                     options.places ? failed.message : failed.summary);
+}
+
+}  // namespace fencepost::detail
