@@ -1,0 +1,269 @@
+// Models of <fencepost/pacer.hpp>.
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include <fencepost/model.hpp>
+#include <fencepost/pacer.hpp>
+
+namespace {
+
+using fencepost::check;
+using fencepost::pacer;
+using fencepost::pacer_limits;
+using fencepost::pacer_options;
+using fencepost::parallel;
+using fencepost::reach;
+
+constexpr pacer_options small_heap{.max_capacity = 8000};
+// With no timeout to rescue it, a waiter that misses its wake-up is a deadlock.
+constexpr pacer_options patient{.max_capacity = 8000, .max_delay = pacer_options::no_deadline};
+
+// Opens an epoch in which `words` can be allocated, and lowers the flag that this raises.
+void open_quietly(pacer& paced, std::uint64_t words, double rate = 1) {
+  paced.begin(words * fencepost::pacer_word_bytes, rate);
+  paced.notify_waiters();
+}
+
+}  // namespace
+
+FENCEPOST_MODEL(pacer, conserves_budget, .must_reach = {"covered", "in debt"},
+                .claim = "The budget is its initial value plus reports and refunds, less taxes.") {
+  pacer paced(small_heap);
+  open_quietly(paced, 2, 2);
+  parallel([&] { paced.report(3); },
+           [&] {
+             pacer::receipt paid = paced.claim(3);
+             reach(paid.covered() ? "covered" : "in debt");
+             check(paced.refund(paid, 1) == 2, "one word is refunded at the rate paid");
+           });
+  check(paced.budget() == 4 + 3 - 6 + 2, "the budget is the sum of its changes");
+}
+
+FENCEPOST_MODEL(pacer, unforced_claims_make_no_debt, .must_reach = {"first won", "second won"},
+                .claim = "Of two unforced claims on a budget that holds one, exactly one pays.") {
+  pacer paced(small_heap);
+  open_quietly(paced, 3);
+  std::array<bool, 2> won{};
+  fencepost::parallel_n(2, [&](int self) { won[self] = paced.try_claim(2).has_value(); });
+  check(won[0] != won[1], "exactly one claim pays");
+  check(paced.budget() == 1, "the refused claim changed nothing");
+  reach(won[0] ? "first won" : "second won");
+}
+
+FENCEPOST_MODEL(
+    pacer, crossing_raises_flag, .must_reach = {"report came first", "claim came first"},
+    .claim = "A report that ends a debt raises the flag, whichever side of a claim it falls.") {
+  pacer paced(small_heap);
+  paced.claim(1);
+  bool claimed_first = false;
+  parallel([&] { paced.report(2); }, [&] { claimed_first = !paced.claim(1).covered(); });
+  check(paced.budget() == 0, "the debt is paid");
+  check(paced.notify_waiters(), "the crossing raised the flag");
+  reach(claimed_first ? "claim came first" : "report came first");
+  paced.report(1);
+  check(!paced.notify_waiters(), "credit without a crossing raises nothing");
+}
+
+FENCEPOST_MODEL(pacer, flag_publishes_budget, .must_reach = {"notified"},
+                .claim = "Whoever lowers the flag sees the report, refund or setup behind it.") {
+  pacer paced(small_heap);
+  pacer::receipt paid = paced.claim(2);
+  const int cause = fencepost::choose(3);
+  parallel(
+      [&] {
+        if (cause == 0) paced.report(2);
+        if (cause == 1) paced.refund(paid, 2);
+        if (cause == 2) paced.begin_idle();
+      },
+      [&] {
+        if (!paced.notify_waiters()) return;
+        check(paced.budget() >= 0, "the debt is seen to be paid");
+        reach("notified");
+      });
+}
+
+FENCEPOST_MODEL(pacer, wait_is_bounded, .must_reach = {"timed out", "paid off"},
+                .claim = "With nobody to notify it, a thread in debt waits at most max_delay.") {
+  pacer paced(small_heap);
+  parallel([&] { paced.report(2); },
+           [&] {
+             const pacer::paced result = paced.pace(2);
+             check(result.waited <= small_heap.max_delay, "the wait ends by the deadline");
+             check(!result.timed_out || result.waited == small_heap.max_delay,
+                   "it gives up no earlier");
+             if (!result.paid.covered()) reach(result.timed_out ? "timed out" : "paid off");
+           });
+  check(paced.budget() == 0, "the allocation is charged once, however the wait ended");
+}
+
+FENCEPOST_MODEL(pacer, wake_up_is_not_lost, .must_reach = {"stalled"},
+                .claim = "A waiter with no deadline is woken once its debt is paid and notified.") {
+  pacer paced(patient);
+  parallel(
+      [&] {
+        paced.report(2);
+        paced.notify_waiters();
+      },
+      [&] {
+        if (!paced.pace(2).paid.covered()) reach("stalled");
+      });
+}
+
+FENCEPOST_MODEL(pacer, new_budget_pays_new_rate,
+                .must_reach = {"old epoch", "new epoch", "new rate on the old budget"},
+                .claim =
+                    "A claim that races with a setup never leaves the new budget charged at "
+                    "the old rate.") {
+  pacer paced(small_heap);
+  open_quietly(paced, 10);
+  const bool forced = fencepost::choose(2) == 1;
+  pacer::receipt paid;
+  parallel([&] { paced.begin(80, 3); },
+           [&] { paid = forced ? paced.claim(2) : paced.try_claim(2).value(); });
+  check(paced.epoch() == 2 && paced.rate() == 3, "the setup took effect");
+  if (paid.epoch() == 2) {
+    check(paid.tax() == 6 && paced.budget() == 24, "the new budget paid the new rate, once");
+    reach("new epoch");
+  } else {
+    check(paced.budget() == 30, "the new budget is untouched");
+    reach(paid.tax() == 2 ? "old epoch" : "new rate on the old budget");
+  }
+}
+
+FENCEPOST_MODEL(pacer, refund_stays_in_its_epoch, .must_reach = {"refunded", "too late"},
+                .claim = "A refund that races with a setup lands in its own epoch or nowhere.") {
+  pacer paced(small_heap);
+  open_quietly(paced, 10);
+  pacer::receipt paid = paced.claim(4);
+  std::int64_t refunded = 0;
+  std::int64_t discarded = 0;
+  parallel([&] { discarded = paced.begin(80, 3).discarded; },
+           [&] { refunded = paced.refund(paid, 100); });
+  check(refunded == 0 || refunded == 4, "no more comes back than was paid");
+  check(discarded == 6 + refunded, "the old budget got the refund");
+  check(paced.budget() == 30, "the new budget got none of it");
+  reach(refunded != 0 ? "refunded" : "too late");
+}
+
+FENCEPOST_MODEL(pacer, progress_counts_once, .must_reach = {"this marking", "next marking"},
+                .claim = "Marking that races with a setup counts towards exactly one cycle.") {
+  pacer paced({.max_capacity = 8000, .cycle_slack_percent = 0, .surcharge = 1});
+  paced.begin_mark(800);
+  double rate = 0;
+  parallel([&] { paced.report_mark(200); }, [&] { rate = paced.begin_mark(800).rate; });
+  const bool counted = rate == 2;
+  check(counted || rate == 0, "the estimate has all of the report or none");
+  check(paced.progress() == (counted ? 0 : 200), "and the next marking has the rest");
+  reach(counted ? "this marking" : "next marking");
+}
+
+FENCEPOST_MODEL(pacer, debt_is_clamped, .must_reach = {"paid in part"}, .spurious = 0,
+                .claim = "Racing claims stop at max_debt, and their receipts add up to it.") {
+  pacer paced({.max_capacity = 8000, .max_debt = 3});
+  std::array<std::int64_t, 2> taxes{};
+  fencepost::parallel_n(2, [&](int self) { taxes[self] = paced.claim(2).tax(); });
+  check(paced.budget() == -3, "debt stops at the limit");
+  check(taxes[0] + taxes[1] == 3, "the receipts say what was paid");
+  if (taxes[0] == 1) reach("paid in part");
+}
+
+FENCEPOST_MODEL(pacer, credit_is_clamped, .spurious = 0,
+                .claim = "Racing reports stop at the largest budget, and leave the epoch alone.") {
+  pacer paced(small_heap);
+  open_quietly(paced, pacer_limits::budget - 1);
+  parallel([&] { paced.report(2); }, [&] { paced.report(UINT64_MAX); });
+  check(paced.budget() == pacer_limits::budget && paced.epoch() == 1, "the budget saturates");
+}
+
+FENCEPOST_MODEL(pacer, notifier_wakes_every_waiter, .must_reach = {"both stalled"}, .spurious = 0,
+                .engines = fencepost::engine::rc11,
+                .claim = "Both waiters wake, whichever of two notifiers lowers the flag.") {
+  pacer paced(patient);
+  std::array<bool, 2> stalled{};
+  parallel([&] { stalled[0] = !paced.pace(1).paid.covered(); },
+           [&] { stalled[1] = !paced.pace(1).paid.covered(); },
+           [&] {
+             paced.report(2);
+             paced.notify_waiters();
+           },
+           // When this lowers the flag first, the reporter's own call wakes nobody.
+           [&] { paced.notify_waiters(); });
+  if (stalled[0] && stalled[1]) reach("both stalled");
+}
+
+FENCEPOST_MODEL(pacer, flag_publishes_every_crossing, .must_reach = {"one notification for two"},
+                .spurious = 0, .engines = fencepost::engine::rc11,
+                .claim = "When two crossings share one notification, it sees the later one.") {
+  pacer paced(small_heap);
+  paced.claim(1);
+  bool notified = false;
+  std::int64_t seen = 0;
+  parallel([&] { paced.report(1); },
+           [&] {
+             fencepost::assume(paced.budget() == 0);
+             paced.claim(1);
+             paced.report(2);
+           },
+           [&] {
+             notified = paced.notify_waiters();
+             seen = paced.budget();
+           });
+  if (!notified || paced.notify_waiters()) return;
+  check(seen == 1, "the last notification saw the last crossing");
+  reach("one notification for two");
+}
+
+FENCEPOST_MODEL(pacer, conserves_budget_across_a_setup, .must_reach = {"split across epochs"},
+                .spurious = 0, .engines = fencepost::engine::rc11,
+                .claim =
+                    "With a setup, a report, a refund and both kinds of claim racing, every "
+                    "word is in one epoch's budget.") {
+  pacer paced(small_heap);
+  open_quietly(paced, 4);
+  pacer::receipt forced;
+  pacer::receipt unforced;
+  std::int64_t discarded = 0;
+  parallel([&] { discarded = paced.begin(32, 2).discarded; }, [&] { paced.report(100); },
+           [&] {
+             forced = paced.claim(2);
+             paced.refund(forced, 1);
+           },
+           [&] { unforced = paced.try_claim(1).value_or(pacer::receipt{}); });
+  const auto paid_in = [&](int epoch) {
+    return (forced.epoch() == epoch ? forced.tax() : 0) +
+           (unforced.epoch() == epoch ? unforced.tax() : 0);
+  };
+  const std::int64_t reported_late = paced.budget() + paid_in(2) - 8;
+  check(reported_late == 0 || reported_late == 100, "the new budget adds up");
+  check(discarded == 4 + 100 - reported_late - paid_in(1), "the old budget adds up");
+  if (paid_in(1) != 0 && paid_in(2) != 0) reach("split across epochs");
+}
+
+FENCEPOST_MODEL(pacer, misuse_racing_setups, .expect = "data-race",
+                .claim = "Two threads must not set phases up at once.") {
+  pacer paced(small_heap);
+  parallel([&] { paced.begin_idle(); }, [&] { paced.begin_reset(); });
+}
+
+FENCEPOST_MODEL(pacer, misuse_credit_as_publication, .expect = "data-race",
+                .claim = "Spending a worker's credit does not make its data safe to read.") {
+  pacer paced(small_heap);
+  fencepost::cell<int> work{0};
+  parallel(
+      [&] {
+        work.set(1);
+        paced.report(1);
+      },
+      [&] {
+        if (paced.try_claim(1)) work.get();
+      });
+}
+
+FENCEPOST_MODEL(
+    pacer, misuse_no_deadline_and_no_notifier, .expect = "deadlock", .spurious = 0,
+    .claim = "A report wakes nobody by itself: without a deadline, someone must notify.") {
+  pacer paced(patient);
+  parallel([&] { paced.report(2); }, [&] { paced.pace(2); });
+}
