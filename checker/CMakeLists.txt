@@ -22,6 +22,8 @@ fencepost_checker_part(relacy 2)
 find_path(FENCEPOST_RELACY_HEADERS relacy/context.hpp REQUIRED)
 target_include_directories(fencepost_relacy SYSTEM PRIVATE ${FENCEPOST_RELACY_HEADERS})
 fencepost_checker_part(rc11 2)
+# One translation unit, so that the graph's small functions are inlined into the search.
+set_target_properties(fencepost_rc11 PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Vector clocks are joined with an unsigned 32-bit maximum, which SSE2 lacks.
   target_compile_options(fencepost_rc11 PRIVATE -msse4.1)

@@ -1,0 +1,170 @@
+// The rc11 engine: runs a compiled model against the graph that the search proposes.
+//
+// The model's threads are fibers. After each backtrack the model starts again and replays the
+// graph: an operation takes its result from its thread's next event, and switches away only for a
+// source that has not run yet. When every event has run, operations add new ones, until no thread
+// can.
+//
+//   explorer.cpp    the loop over executions, and what ends it
+//   threads.cpp     fibers, and whose turn it is
+//   operations.cpp  what each call of the seam does to the graph
+#pragma once
+
+#include <array>
+#include <boost/context/detail/fcontext.hpp>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "rc11/counterexample.hpp"
+#include "rc11/errors.hpp"
+#include "rc11/schedule.hpp"
+#include "rc11/search.hpp"
+#include "rc11/survey.hpp"
+#include "runtime/model_run.hpp"
+
+namespace fencepost::detail::rc11 {
+
+class explorer : public model_run {
+ public:
+  explicit explorer(const search_request& request);
+
+  result search() override;
+  [[noreturn]] void fail(failure_kind kind, std::string_view summary, place where) final;
+  [[noreturn]] void give_up(std::string_view reason) final;
+  [[noreturn]] void discard() final;
+  int current_lane() const final { return current_->number; }
+  moment now() final;
+  void freeing(const void* block, std::size_t size, place where) override;
+
+  atomic_outcome perform(const atomic_op& op) final;
+  std::uint64_t access(const plain_op& op) final;
+  void fence(const order_ref& order) final;
+  void notify(const void* atomic, value_type type, bool all, place where) final;
+  void lock(const void* mutex, place where) final;
+  bool try_lock(const void* mutex, place where) final;
+  void unlock(const void* mutex, place where) final;
+  bool wait_for_signal(const void* condition, const void* mutex, bool timed, place where) final;
+  void signal(const void* condition, bool all, place where) final;
+  std::uint64_t begin_attempt() final { return current_->done; }
+  [[noreturn]] void attempt_failed(std::uint64_t mark, place where) final;
+  void run_threads(const thread_group& group) final;
+  int choose(int count, place where) final;
+
+ private:
+  // The C++ runtime's record of the exceptions being handled, which each fiber needs to itself.
+  struct exception_state {
+    void* caught = nullptr;
+    unsigned uncaught = 0;
+  };
+
+  struct lane {
+    boost::context::detail::fcontext_t context = nullptr;
+    model_memory::arena* arena = nullptr;
+    const std::vector<event*>* events = nullptr;
+    event* last = nullptr;  // the thread's latest step in this run, or the spawn that began it
+    const event* needs = nullptr;  // the source that its next step waits for
+    std::uint32_t done = 0;        // how many of `events` have run
+    int number = 0;
+    lane_set joining = 0;
+    lane* joiner = nullptr;
+    const event* joined_by = nullptr;
+    const thread_group* group = nullptr;
+    int member = 0;
+    bool marks_finish = false;
+    std::span<std::byte> stack;
+  };
+
+  enum class ending : std::uint8_t { complete, stalled, pruned, failed, given_up };
+
+  // explorer.cpp
+  void search_all();
+  void repeat_first_run();
+  void conclude_run();
+  void find_endless_wait();
+  bool changes_conflict();
+  void replay_schedule(const std::string& schedule);
+  void follow(guide path);
+  void report_finding();
+  void note_conflict(const event& access, const event* other);
+  [[noreturn]] void diverged(place where);
+  [[noreturn]] void departed();
+
+  // threads.cpp
+  void run_model();
+  static void thread_main(boost::context::detail::transfer_t from);
+  void start_lane(lane& started, event& origin);
+  lane_set free_lanes(int count, place where);
+  lane_set spawn(const thread_group& group, bool marks_finish);
+  void join(lane_set children, place where);
+  [[noreturn]] void finish_thread();
+  [[noreturn]] void block(lane_wait wait);
+  [[noreturn]] void end_run(ending why);
+  void wait_for_source(const event& source);
+  void wait_for_turn();
+  lane* next_lane();
+  void hand_over();
+  void switch_to(lane& next);
+
+  // operations.cpp
+  event* replay(action act, const void* address, place where);
+  void take_step(event& step);
+  event& append(action act, event_kind kind, const void* address, value_type type, place where);
+  void commit(event& added);
+  event& add_atomic(const atomic_op& op);
+  event& add_plain(const plain_op& op);
+  site& use_site(const order_ref& order, access_kind access, bool cas_failure = false);
+  const event& synchronise(action act, const void* address, value_kind kind, place where);
+  std::uint64_t decide(action act, std::uint32_t count, place where);
+
+  graph graph_;
+  search_tree tree_;
+  survey survey_;
+  site_pairs load_buffering_;
+
+  std::array<lane, max_lanes> lanes_;
+  lane home_;  // the search itself, on the caller's stack
+  lane* current_ = &home_;
+  lane* previous_ = nullptr;
+  exception_state* exceptions_;
+  lane_set runnable_ = 0;
+  lane_set parked_ = 0;  // runnable, but at a new operation before its turn
+  lane_set unjoined_ = 0;
+  lane_set finished_ = 0;
+  lane_set blocked_ = 0;
+  std::array<lane_wait, max_lanes> waits_;
+
+  // Every step of every run gets the next tick, so an event has run if `ran > run_start_`.
+  std::uint64_t tick_ = 0;
+  std::uint64_t run_start_ = 0;
+  std::uint64_t replay_end_ = 0;
+  ending ending_ = ending::complete;
+  finding finding_;
+
+  std::optional<guide> guide_;
+  std::map<const event*, source_place> callers_;
+};
+
+inline void explorer::take_step(event& step) {
+  step.ran = ++tick_;
+  current_->last = &step;
+  ++current_->done;
+}
+
+// Takes the thread's next operation from the graph, or returns null if it has no more there.
+inline event* explorer::replay(action act, const void* address, place where) {
+  const lane& me = *current_;
+  if (me.done == me.events->size()) return nullptr;
+  event& step = *(*me.events)[me.done];
+  if (step.act != act || step.address != address || step.prev != me.last) [[unlikely]] {
+    diverged(where);
+  }
+  if (step.source != nullptr && step.source->ran <= run_start_) wait_for_source(*step.source);
+  take_step(step);
+  if (step.rmw) take_step(*(*me.events)[me.done]);
+  return &step;
+}
+
+}  // namespace fencepost::detail::rc11

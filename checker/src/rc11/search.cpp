@@ -1,0 +1,279 @@
+#include "rc11/search.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace fencepost::detail::rc11 {
+
+search_tree::search_tree(graph& explored, std::uint32_t spurious_limit)
+    : graph_(explored), psc_(explored), spurious_limit_(spurious_limit) {}
+
+void search_tree::open_frame(event& subject, event* revisited, std::size_t first,
+                             bool has_default) {
+  if (first == alternatives_.size() && revisited == nullptr) return;
+  frames_.push_back({&subject, revisited, first, first, graph_.clock_mark(), has_default});
+}
+
+std::uint8_t search_tree::variants_of(const event& read, const event& source) const {
+  if (read.act == action::weak_cas) {
+    return source.value == read.expected && may_be_spurious(read) ? 2 : 1;
+  }
+  if (read.act != action::signal_one) return 1;
+  return static_cast<std::uint8_t>(std::max(1, std::popcount(source.value)));
+}
+
+void search_tree::add_read(event& read) {
+  const std::vector<event*>& co = read.loc->co;
+  const std::size_t first = alternatives_.size();
+  event& latest = *co.back();
+  for (std::uint8_t variant = 1; variant < variants_of(read, latest); ++variant) {
+    alternatives_.push_back({&latest, 0, variant});
+  }
+  // Nothing can revisit a read that chose an old write, so a lock that blocked on one would stay
+  // blocked in its whole subtree, without ever being a deadlock. Only atomic::wait could be one.
+  const bool skip_blocking = read.act > action::wait && !steering_;
+  const std::uint32_t floor = coherence_floor(*read.loc, *read.prev);
+  for (std::uint32_t slot = latest.co_index; slot > floor;) {
+    event& source = *co[--slot];
+    if (skip_blocking && blocks(read, source)) continue;
+    for (std::uint8_t variant = 0; variant < variants_of(read, source); ++variant) {
+      alternatives_.push_back({&source, 0, variant});
+    }
+  }
+  open_frame(read, nullptr, first, true);
+  graph_.read_from(read, latest, 0);
+  if (read.rmw) add_write_half(read);
+}
+
+void search_tree::add_write(event& write) {
+  location& loc = *write.loc;
+  const auto last = static_cast<std::uint32_t>(loc.co.size());
+  // A plain write that had any other way to go would be a data race.
+  if (!is_plain(write.act)) {
+    const std::size_t first = alternatives_.size();
+    const std::uint32_t floor = coherence_floor(loc, write);
+    for (std::uint32_t slot = last - 1; slot > floor; --slot) {
+      if (!splits_rmw(loc, slot)) alternatives_.push_back({nullptr, slot, 0});
+    }
+    list_revisits(write);
+    open_frame(write, nullptr, first, true);
+  }
+  graph_.place(write, last);
+}
+
+void search_tree::add_choice(event& choice, std::uint32_t count) {
+  const std::size_t first = alternatives_.size();
+  for (std::uint32_t value = 1; value < count; ++value) {
+    alternatives_.push_back({nullptr, value, 0});
+  }
+  open_frame(choice, nullptr, first, true);
+}
+
+// If another read-modify-write has the same source, the write has no slot. Its revisits are then
+// how the two change places.
+bool search_tree::add_write_half(event& read) {
+  event& write = graph_.append_write_half(read);
+  const std::uint32_t slot = read.source->co_index + 1;
+  const bool has_slot = !splits_rmw(*write.loc, slot);
+  const std::size_t first = alternatives_.size();
+  list_revisits(write);
+  open_frame(write, nullptr, first, has_slot);
+  if (!has_slot) return false;
+  graph_.place(write, slot);
+  return psc_.allows(write);
+}
+
+// The write is not yet in coherence order.
+void search_tree::list_revisits(const event& write) {
+  // A read whose source is older than a write in the new one's past cannot be canonical.
+  std::uint32_t oldest = write.stamp;
+  for (auto source = write.loc->co.rbegin();; ++source) {
+    for (const event* read = (*source)->readers; read != nullptr; read = read->next_reader) {
+      if (read->kind == event_kind::read && !read->pinned && !in_past(*read, write)) {
+        oldest = std::min(oldest, read->stamp);
+      }
+    }
+    if (in_past(**source, write)) break;
+  }
+  for (event* checked = write.older; checked->stamp >= oldest; checked = checked->older) {
+    if (in_past(*checked, write)) continue;
+    if (!is_canonical(*checked, write)) return;
+    if (checked->kind == event_kind::read && checked->loc == write.loc) {
+      alternatives_.push_back({checked, 0, 0});
+    }
+  }
+}
+
+// Whether the event took its default, among the events older than it and those in the write's past.
+bool search_tree::is_canonical(const event& checked, const event& write) const {
+  if (checked.pinned || checked.revisitor) return false;
+  if (checked.loc == nullptr || checked.kind == event_kind::touch) return true;
+  const auto visible = [&](const event& other) {
+    return other.stamp <= checked.stamp || in_past(other, write);
+  };
+  const event& latest = checked.kind == event_kind::read ? *checked.source : checked;
+  if (!visible(latest)) return false;
+  const std::vector<event*>& co = checked.loc->co;
+  for (std::size_t slot = latest.co_index + 1; slot < co.size(); ++slot) {
+    if (visible(*co[slot])) return false;
+  }
+  return true;
+}
+
+bool search_tree::advance() {
+  while (!frames_.empty()) {
+    frame& top = frames_.back();
+    if (top.next == alternatives_.size()) {
+      close_frame();
+    } else if (take(top, alternatives_[top.next++])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Returns whether the graph is consistent. It may push frames, so `top` is not used after that.
+bool search_tree::take(const frame& top, alternative taken) {
+  event& subject = *top.subject;
+  graph_.cut_back(subject, top.clock_mark);
+  changed_.clear();
+  if (subject.kind == event_kind::other) {
+    subject.value = taken.slot;
+    subject.pinned = true;
+    return true;
+  }
+  changed_.push_back(&subject);
+  if (subject.kind == event_kind::read) {
+    graph_.forget_source(subject);
+    graph_.read_from(subject, *taken.target, taken.variant);
+    subject.pinned = true;
+    if (!psc_.allows(subject)) return false;
+    if (!subject.rmw) return true;
+    if (!add_write_half(subject)) return false;
+    changed_.push_back(&graph_.newest());
+    return true;
+  }
+  if (top.revisited != nullptr) return take_revisit(subject, *top.revisited, taken);
+  if (graph_.is_placed(subject)) graph_.unplace(subject);
+  if (taken.target != nullptr) {
+    begin_revisit(subject, *taken.target);
+    return false;
+  }
+  graph_.place(subject, taken.slot);
+  return psc_.allows(subject);
+}
+
+// Keeps the events up to the read and those in the write's past, and leaves the read with no
+// source.
+void search_tree::begin_revisit(event& write, event& read) {
+  revisits_.push_back({hidden_.size(), read, read.hb, read.past});
+  graph_.forget_source(read);
+  for (event* newer = write.older; newer != &read; newer = newer->older) {
+    if (in_past(*newer, write)) continue;
+    graph_.unlink(*newer);
+    hidden_.push_back(newer);
+  }
+  write.revisitor = true;
+
+  const location& loc = *write.loc;
+  std::uint32_t lowest = coherence_floor(loc, *read.prev) + 1;
+  auto highest = static_cast<std::uint32_t>(loc.co.size());
+  if (write.rmw) {
+    highest = write.prev->source->co_index + 1;
+    lowest = std::max(lowest, highest);
+  } else {
+    lowest = std::max(lowest, coherence_floor(loc, write) + 1);
+  }
+  const std::size_t first = alternatives_.size();
+  for (std::uint32_t slot = highest; slot >= lowest; --slot) {
+    if (splits_rmw(loc, slot)) continue;
+    for (std::uint8_t variant = 0; variant < variants_of(read, write); ++variant) {
+      alternatives_.push_back({nullptr, slot, variant});
+    }
+  }
+  open_frame(write, &read, first, false);
+}
+
+bool search_tree::take_revisit(event& write, event& read, alternative taken) {
+  if (graph_.is_placed(write)) {
+    graph_.forget_source(read);
+    graph_.unplace(write);
+  }
+  graph_.place(write, taken.slot);
+  graph_.read_from(read, write, taken.variant);
+  read.pinned = taken.variant != 0;
+  if (!psc_.allows(write) || !psc_.allows(read)) return false;
+  changed_.push_back(&read);
+  if (read.rmw) {
+    if (!add_write_half(read)) return false;
+    changed_.push_back(&graph_.newest());
+  }
+  // Revisits may have followed one another with no consistent graph between them.
+  for (const event* later = &write; later->rmw && later->prev->source->stamp + 1 == later->stamp;) {
+    changed_.push_back(later->prev->source);
+    later = later->prev->source;
+  }
+  return true;
+}
+
+void search_tree::close_frame() {
+  const frame top = frames_.back();
+  frames_.pop_back();
+  alternatives_.resize(top.first);
+  if (top.revisited == nullptr) return;
+
+  event& write = *top.subject;
+  event& read = *top.revisited;
+  graph_.cut_back(write, top.clock_mark);
+  if (graph_.is_placed(write)) {
+    graph_.forget_source(read);
+    graph_.unplace(write);
+  }
+  write.revisitor = false;
+  const revisit_record& before = revisits_.back();
+  static_cast<decision&>(read) = before.choice;
+  read.hb = before.hb;
+  read.past = before.past;
+  for (; hidden_.size() > before.hidden_mark; hidden_.pop_back()) graph_.relink(*hidden_.back());
+  graph_.restore_source(read);
+  revisits_.pop_back();
+}
+
+double search_tree::fraction_done() const {
+  double done = 0;
+  double share = 1;
+  for (std::size_t depth = 0; depth < frames_.size(); ++depth) {
+    const frame& level = frames_[depth];
+    const std::size_t end =
+        depth + 1 < frames_.size() ? frames_[depth + 1].first : alternatives_.size();
+    const std::size_t extra = level.has_default ? 1 : 0;
+    const std::size_t begun = level.next - level.first + extra;
+    share /= static_cast<double>(std::max<std::size_t>(end - level.first + extra, 1));
+    if (begun > 1) done += share * static_cast<double>(begun - 1);
+  }
+  return done;
+}
+
+void search_tree::restart_for_steering() {
+  while (!frames_.empty()) close_frame();
+  graph_.clear();
+  steering_ = true;
+}
+
+bool search_tree::steer(event& newest, std::uint32_t distance, std::uint8_t variant) {
+  if (distance == 0 && variant == 0) return true;
+  if (!frames_.empty() && frames_.back().subject->stamp > newest.stamp) close_frame();
+  if (frames_.empty() || frames_.back().subject != &newest) return false;
+  graph_.cut_back(newest, graph_.clock_mark());
+  for (std::size_t i = frames_.back().first; i < alternatives_.size(); ++i) {
+    const alternative each = alternatives_[i];
+    std::size_t back = each.slot;
+    if (newest.kind == event_kind::read) back = newest.loc->co.size() - 1 - each.target->co_index;
+    if (newest.kind == event_kind::write)
+      back = each.target != nullptr ? 0 : newest.co_index - back;
+    if (back == distance && each.variant == variant) return take(frames_.back(), each);
+  }
+  return false;
+}
+
+}  // namespace fencepost::detail::rc11

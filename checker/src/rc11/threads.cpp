@@ -1,0 +1,221 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <system_error>
+
+#include "rc11/explorer.hpp"
+
+namespace fencepost::detail::rc11 {
+
+namespace context = boost::context::detail;
+
+void explorer::run_model() {
+  begin_execution();
+  run_start_ = tick_;
+  replay_end_ = tick_ + graph_.size();
+  for (; blocked_ != 0; blocked_ &= blocked_ - 1) waits_[std::countr_zero(blocked_)] = {};
+  for (int number = 0; number < graph_.lane_count(); ++number) {
+    lanes_[number].done = 0;
+    lanes_[number].joined_by = nullptr;
+  }
+  runnable_ = parked_ = unjoined_ = finished_ = 0;
+  start_lane(lanes_[0], graph_.root());
+  active = this;
+  switch_to(lanes_[0]);
+  active = nullptr;
+}
+
+void explorer::start_lane(lane& started, event& origin) {
+  started.context = context::make_fcontext(started.stack.data() + started.stack.size(),
+                                           started.stack.size(), thread_main);
+  started.last = &origin;
+  started.needs = nullptr;
+  started.joiner = nullptr;
+  runnable_ |= lane_bit(started.number);
+}
+
+void explorer::thread_main(context::transfer_t from) {
+  auto& self = *static_cast<explorer*>(from.data);
+  self.previous_->context = from.fctx;
+  *self.exceptions_ = {};
+  const lane& me = *self.current_;
+  if (me.number == 0) {
+    self.run_body();
+  } else {
+    self.run_member(*me.group, me.member);
+  }
+  self.finish_thread();
+}
+
+void explorer::switch_to(lane& next) {
+  const exception_state exceptions = *exceptions_;
+  model_memory::arena* const arena = model_memory::entered;
+  previous_ = std::exchange(current_, &next);
+  model_memory::entered = next.arena;
+  const context::fcontext_t left = context::jump_fcontext(next.context, this).fctx;
+  previous_->context = left;
+  model_memory::entered = arena;
+  *exceptions_ = exceptions;
+}
+
+void explorer::end_run(ending why) {
+  ending_ = why;
+  switch_to(home_);
+  __builtin_unreachable();
+}
+
+// Null if no thread may go on.
+explorer::lane* explorer::next_lane() {
+  lane_set candidates = runnable_;
+  if (tick_ < replay_end_) {
+    for (candidates &= ~parked_; candidates != 0; candidates &= candidates - 1) {
+      lane& candidate = lanes_[std::countr_zero(candidates)];
+      if (candidate.needs == nullptr || candidate.needs->ran > run_start_) return &candidate;
+    }
+    diverged(nowhere);
+  }
+  if (guide_) [[unlikely]] {
+    if ((candidates & lane_bit(guide_->lane())) != 0) return &lanes_[guide_->lane()];
+    // Its turn can come only after some threads, which have no step left, have finished.
+    if (!guide_->finished() || (candidates & ~parked_) != 0) candidates &= ~parked_;
+    if (candidates == 0 && !guide_->finished()) departed();
+  }
+  return candidates != 0 ? &lanes_[std::countr_zero(candidates)] : nullptr;
+}
+
+void explorer::hand_over() {
+  lane* const next = next_lane();
+  if (next == nullptr) end_run(ending::stalled);
+  if (next != current_) switch_to(*next);
+}
+
+void explorer::wait_for_source(const event& source) {
+  current_->needs = &source;
+  hand_over();
+}
+
+// New events are added only to a graph that has been replayed whole.
+void explorer::wait_for_turn() {
+  if (tick_ >= replay_end_ && !guide_) [[likely]] {
+    return;
+  }
+  const lane_set me = lane_bit(current_->number);
+  parked_ |= me;
+  hand_over();
+  parked_ &= ~me;
+}
+
+void explorer::block(lane_wait wait) {
+  waits_[current_->number] = wait;
+  blocked_ |= lane_bit(current_->number);
+  runnable_ &= ~lane_bit(current_->number);
+  hand_over();
+  __builtin_unreachable();
+}
+
+// A lane that is used again keeps its list of events, so the thread that had it must have been
+// joined in a way that happens before this spawn.
+lane_set explorer::free_lanes(int count, place where) {
+  lane_set found = 0;
+  for (int number = 1; number < max_lanes && std::popcount(found) < count; ++number) {
+    lane& candidate = lanes_[number];
+    if ((unjoined_ & lane_bit(number)) != 0) continue;
+    if (candidate.joined_by != nullptr && !happens_before(*candidate.joined_by, *current_->last)) {
+      continue;
+    }
+    found |= lane_bit(number);
+    try {
+      if (candidate.stack.empty())
+        candidate.stack = model_memory::stack_of(number, model_.stack_size);
+    } catch (const std::system_error& error) {
+      give_up(error.what());
+    }
+  }
+  if (std::popcount(found) < count) {
+    fail(failure_kind::misuse, fmt::format("a model may run at most {} threads", max_threads),
+         where);
+  }
+  return found;
+}
+
+lane_set explorer::spawn(const thread_group& group, bool marks_finish) {
+  event* step = replay(action::spawn, nullptr, group.where);
+  if (step == nullptr) {
+    const ordinary_heap scope;
+    wait_for_turn();
+    const lane_set children = free_lanes(group.count, group.where);
+    step = &append(action::spawn, event_kind::other, nullptr, {}, group.where);
+    step->operand = group.count;
+    graph_.finish_spawn(*step, children, unjoined_ == 0);
+    found_.threads = std::max(found_.threads, std::popcount(unjoined_ | children));
+    commit(*step);
+  } else if (step->operand != static_cast<std::uint64_t>(group.count)) {
+    diverged(group.where);
+  }
+  const lane_set children = step->expected;
+  int member = 0;
+  for (lane_set rest = children; rest != 0; rest &= rest - 1) {
+    lane& child = lanes_[std::countr_zero(rest)];
+    start_lane(child, *step);
+    child.group = &group;
+    child.member = member++;
+    child.marks_finish = marks_finish;
+  }
+  unjoined_ |= children;
+  finished_ &= ~children;
+  threads_start(current_->number, children);
+  return children;
+}
+
+void explorer::join(lane_set children, place where) {
+  lane& me = *current_;
+  me.joining = children & ~finished_;
+  if (me.joining != 0) {
+    for (lane_set rest = me.joining; rest != 0; rest &= rest - 1) {
+      lanes_[std::countr_zero(rest)].joiner = &me;
+    }
+    runnable_ &= ~lane_bit(me.number);
+    hand_over();
+  }
+  event* step = replay(action::join, nullptr, where);
+  if (step == nullptr) {
+    const ordinary_heap scope;
+    step = &append(action::join, event_kind::other, nullptr, {}, where);
+    graph_.finish_join(*step, children, unjoined_ == children);
+    commit(*step);
+  }
+  unjoined_ &= ~children;
+  for (lane_set rest = unjoined_ != 0 ? children : 0; rest != 0; rest &= rest - 1) {
+    lanes_[std::countr_zero(rest)].joined_by = step;
+  }
+  threads_joined(me.number, children);
+}
+
+// A join that leaves one thread running needs no event at the end of each of the others: everything
+// happens before it.
+void explorer::run_threads(const thread_group& group) {
+  join(spawn(group, current_->number != 0 || unjoined_ != 0), group.where);
+}
+
+void explorer::finish_thread() {
+  lane& me = *current_;
+  if (me.marks_finish && replay(action::finish, nullptr, nowhere) == nullptr) {
+    const ordinary_heap scope;
+    commit(append(action::finish, event_kind::other, nullptr, {}, nowhere));
+  }
+  if (me.done < me.events->size() && (*me.events)[me.done]->prev == me.last) {
+    diverged((*me.events)[me.done]->where);
+  }
+  if (me.number == 0) end_run(ending::complete);
+  const lane_set bit = lane_bit(me.number);
+  runnable_ &= ~bit;
+  finished_ |= bit;
+  if (me.joiner != nullptr && (me.joiner->joining &= ~bit) == 0) {
+    runnable_ |= lane_bit(me.joiner->number);
+  }
+  hand_over();
+  __builtin_unreachable();
+}
+
+}  // namespace fencepost::detail::rc11
