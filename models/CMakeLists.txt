@@ -1,0 +1,9 @@
+# Each file registers its own models, and checker_main supplies the command line.
+fencepost_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/known_bugs)
+add_executable(fencepost ${sources})
+fencepost_own_code(fencepost 1)
+target_link_libraries(fencepost PRIVATE fencepost::checker_main)
+install(TARGETS fencepost)
+
+add_test(NAME models COMMAND fencepost check)
+set_tests_properties(models PROPERTIES LABELS models)

@@ -1,0 +1,246 @@
+// Models of <fencepost/buffer_allocator.hpp>.
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <initializer_list>
+#include <utility>
+
+#include <fencepost/buffer_allocator.hpp>
+#include <fencepost/model.hpp>
+
+namespace {
+
+using fencepost::check;
+using fencepost::engine;
+using fencepost::parallel;
+using fencepost::reach;
+
+using int_allocator = fencepost::buffer_allocator<int>;
+using int_buffer = fencepost::buffer<int>;
+
+// One-entry buffers, no cache, and no transfer unless a model asks for it.
+fencepost::buffer_allocator_options uncached(std::size_t handles, std::size_t threshold = 10) {
+  return {.capacity = 1, .max_handles = handles, .cache_size = 0, .transfer_threshold = threshold};
+}
+
+// Writes to the buffer as its owner would, so that a second owner races.
+int_buffer* used(int_buffer* owned) {
+  if (owned != nullptr) check(owned->try_push(7), "a buffer arrives empty");
+  return owned;
+}
+
+// Each of `total` buffers must be held by one thread, or be in one of the allocator's lists.
+void take_census(int_allocator::handle& own, std::size_t total,
+                 std::initializer_list<int_buffer*> held = {}) {
+  std::array<int_buffer*, 4> found{};
+  std::size_t count = 0;
+  const auto note = [&](int_buffer* each) {
+    check(std::find(found.begin(), found.end(), each) == found.end(), "no buffer has two owners");
+    found.at(count++) = each;
+  };
+  for (int_buffer* each : held) {
+    if (each != nullptr) note(each);
+  }
+  int_allocator& pool = own.allocator();
+  const std::size_t listed = pool.free_count() + pool.pending_count();
+  check(count + listed == total, "the counts add up");
+  check(pool.transfer(), "the transfer lock is free");
+  while (int_buffer* each = own.try_reuse()) note(each);
+  check(count == total, "no buffer is lost");
+
+  fencepost::buffer_list<int> all;
+  for (std::size_t i = 0; i < count; ++i) all.push_front(found[i]);
+  pool.dispose(std::move(all));
+}
+
+}  // namespace
+
+FENCEPOST_MODEL(allocator, next_owner_follows_the_last, .must_reach = {"recycled", "none"},
+                .spurious = 0, .check_leaks = true,
+                .claim = "An owner's writes to a buffer happen before the next owner's.") {
+  int_allocator pool(uncached(2, 0));
+  int_allocator::handle giver(pool);
+  int_allocator::handle taker(pool);
+  int_buffer* given = giver.allocate();
+  int_buffer* taken = nullptr;
+  parallel([&] { giver.release(used(given)); }, [&] { taken = used(taker.try_reuse()); });
+  reach(taken == given ? "recycled" : "none");
+  take_census(giver, 1, {taken});
+}
+
+FENCEPOST_MODEL(allocator, buffer_has_one_owner, .must_reach = {"first won", "second won"},
+                .spurious = 0, .check_leaks = true,
+                .claim = "Of two threads that race for the last free buffer, one gets a new one.") {
+  int_allocator pool(uncached(2));
+  int_allocator::handle first(pool);
+  int_allocator::handle second(pool);
+  int_buffer* recycled = first.allocate();
+  first.release(recycled);
+  pool.transfer();
+  std::array<int_buffer*, 2> got{};
+  parallel([&] { got[0] = used(first.allocate()); }, [&] { got[1] = used(second.allocate()); });
+  reach(got[0] == recycled ? "first won" : "second won");
+  take_census(first, 2, {got[0], got[1]});
+}
+
+FENCEPOST_MODEL(allocator, free_count_never_underflows, .must_reach = {"taken"},
+                .check_leaks = true,
+                .claim = "A buffer is counted as free before anyone can take it and uncount it.") {
+  int_allocator pool(uncached(1));
+  int_allocator::handle taker(pool);
+  int_buffer* taken = nullptr;
+  parallel([&] { pool.reserve(1); },
+           [&] {
+             taken = used(taker.try_reuse());
+             check(pool.free_count() <= 1, "the free count does not wrap");
+           });
+  if (taken != nullptr) reach("taken");
+  take_census(taker, 1, {taken});
+}
+
+FENCEPOST_MODEL(allocator, release_outwaits_a_slow_pop, .must_reach = {"same buffer came back"},
+                .spurious = 0, .relacy_preemptions = 4, .check_leaks = true,
+                .claim = "A release that starts its own transfer causes no ABA in a slow pop.") {
+  int_allocator pool(uncached(2, 0));
+  int_allocator::handle slow(pool);
+  int_allocator::handle quick(pool);
+  pool.reserve(2);
+  int_buffer* kept = nullptr;
+  int_buffer* returned = nullptr;
+  parallel([&] { kept = used(slow.try_reuse()); },
+           [&] {
+             returned = used(quick.try_reuse());
+             quick.release(returned);
+           });
+  if (kept == returned) reach("same buffer came back");
+  take_census(slow, 2, {kept});
+}
+
+FENCEPOST_MODEL(allocator, two_grace_periods_prevent_aba, .must_reach = {"same buffer came back"},
+                .spurious = 0, .relacy_preemptions = 2, .check_leaks = true,
+                .claim = "A transfer by a third thread causes no ABA in a slow pop.") {
+  int_allocator pool(uncached(2));
+  int_allocator::handle slow(pool);
+  int_allocator::handle quick(pool);
+  pool.reserve(2);
+  int_buffer* kept = nullptr;
+  int_buffer* returned = nullptr;
+  parallel([&] { kept = used(slow.try_reuse()); },
+           [&] {
+             returned = used(quick.try_reuse());
+             quick.release(returned);
+           },
+           [&] { check(pool.transfer(), "a lone transfer is not refused"); });
+  if (kept == returned) reach("same buffer came back");
+  take_census(slow, 2, {kept});
+}
+
+FENCEPOST_MODEL(allocator, transfer_waits_for_half_linked_releases,
+                .must_reach = {"none moved", "one moved", "both moved"}, .spurious = 0,
+                .relacy_preemptions = 2, .check_leaks = true,
+                .claim = "A transfer that races with releases moves only whole, counted chains.") {
+  int_allocator pool(uncached(2));
+  int_allocator::handle first(pool);
+  int_allocator::handle second(pool);
+  const std::array<int_buffer*, 2> owned{first.allocate(), second.allocate()};
+  parallel([&] { first.release(used(owned[0])); }, [&] { second.release(used(owned[1])); },
+           [&] { pool.transfer(); });
+  reach(std::array{"none moved", "one moved", "both moved"}.at(pool.free_count()));
+  take_census(first, 2);
+}
+
+FENCEPOST_MODEL(allocator, transfers_take_turns, .must_reach = {"both ran", "one refused"},
+                .spurious = 0, .check_leaks = true,
+                .claim = "Transfers exclude each other, and each sees what the last one did.") {
+  int_allocator pool(uncached(1));
+  int_allocator::handle own(pool);
+  own.release(own.allocate());
+  std::array<bool, 2> ran{};
+  fencepost::parallel_n(2, [&](int self) { ran[self] = pool.transfer(); });
+  check(pool.free_count() == 1, "the pending buffer moves once");
+  reach(ran[0] && ran[1] ? "both ran" : "one refused");
+  take_census(own, 1);
+}
+
+FENCEPOST_MODEL(allocator, emptied_list_is_safe_to_refill, .must_reach = {"left pending"},
+                .spurious = 0, .relacy_preemptions = 4, .check_leaks = true,
+                .claim = "A release into a list that a transfer emptied sees it empty.") {
+  int_allocator pool(uncached(1));
+  int_allocator::handle own(pool);
+  int_buffer* owned = own.allocate();
+  own.release(own.allocate());
+  parallel(
+      [&] {
+        pool.transfer();
+        pool.transfer();
+      },
+      [&] {
+        own.release(used(owned));
+        check(pool.pending_count() <= 2, "the pending count stays in range");
+      });
+  if (pool.pending_count() == 1) reach("left pending");
+  take_census(own, 2);
+}
+
+FENCEPOST_MODEL(allocator, trim_outwaits_losing_pops, .must_reach = {"trimmed", "taken"},
+                .spurious = 0, .check_leaks = true,
+                .claim = "Trimming frees a buffer only when no losing pop can read its link.") {
+  int_allocator pool(uncached(2));
+  int_allocator::handle trimmer(pool);
+  int_allocator::handle taker(pool);
+  pool.reserve(1);
+  std::size_t trimmed = 0;
+  int_buffer* taken = nullptr;
+  parallel([&] { trimmed = trimmer.trim(1); }, [&] { taken = used(taker.try_reuse()); });
+  reach(trimmed == 1 ? "trimmed" : "taken");
+  take_census(taker, 1 - trimmed, {taken});
+}
+
+FENCEPOST_MODEL(allocator, cached_reuse_needs_no_grace_period, .must_reach = {"hit"}, .spurious = 0,
+                .relacy_preemptions = 4, .check_leaks = true,
+                .claim = "A buffer may be reused from the cache while a losing pop remembers it.") {
+  int_allocator pool({.capacity = 1, .max_handles = 2, .cache_size = 1});
+  int_allocator::handle slow(pool);
+  int_allocator::handle quick(pool);
+  pool.reserve(2);
+  int_buffer* kept = nullptr;
+  parallel([&] { kept = used(slow.allocate()); },
+           [&] {
+             int_buffer* first = used(quick.allocate());
+             quick.release(first);
+             if (used(quick.allocate()) == first) reach("hit");
+             quick.release(first);
+             quick.flush_cache();
+           });
+  take_census(slow, 2, {kept});
+}
+
+FENCEPOST_MODEL(allocator, three_threads_recycle, .must_reach = {"passed on"}, .spurious = 0,
+                .engines = engine::rc11, .check_leaks = true,
+                .claim = "Two releases that each start a transfer, and a reuse, lose no buffer.") {
+  int_allocator pool(uncached(3, 0));
+  int_allocator::handle first(pool);
+  int_allocator::handle second(pool);
+  int_allocator::handle taker(pool);
+  const std::array<int_buffer*, 2> owned{first.allocate(), second.allocate()};
+  int_buffer* taken = nullptr;
+  parallel([&] { first.release(used(owned[0])); }, [&] { second.release(used(owned[1])); },
+           [&] { taken = used(taker.try_reuse()); });
+  if (taken != nullptr) reach("passed on");
+  take_census(taker, 2, {taken});
+}
+
+FENCEPOST_MODEL(allocator, use_after_release_races, .expect = "data-race", .spurious = 0,
+                .relacy_preemptions = 2,
+                .claim = "Reading a buffer after releasing it races with its next owner.") {
+  int_allocator pool(uncached(2, 0));
+  int_allocator::handle giver(pool);
+  int_allocator::handle taker(pool);
+  int_buffer* given = giver.allocate();
+  parallel(
+      [&] {
+        giver.release(given);
+        check(given->size() <= 1, "the size is in range");
+      },
+      [&] { used(taker.try_reuse()); });
+}
