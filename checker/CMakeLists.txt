@@ -4,8 +4,10 @@ find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
 # fencepost_checker_part(NAME LEVEL): src/NAME, compiled at -O<LEVEL>, as the target fencepost_NAME.
+# The part outer_inner is in src/outer/inner.
 function(fencepost_checker_part name level)
-  fencepost_sources(sources src/${name})
+  string(REPLACE "_" "/" directory ${name})
+  fencepost_sources(sources src/${directory})
   add_library(fencepost_${name} OBJECT ${sources})
   fencepost_own_code(fencepost_${name} ${level})
   target_include_directories(fencepost_${name} PRIVATE include src)
@@ -31,6 +33,10 @@ endif()
 fencepost_checker_part(report 0)
 target_link_libraries(fencepost_report PRIVATE nlohmann_json::nlohmann_json)
 fencepost_checker_part(process 1)
+fencepost_checker_part(litmus_syntax 0)
+fencepost_checker_part(litmus 0)
+target_link_libraries(fencepost_litmus PRIVATE nlohmann_json::nlohmann_json)
+set_source_files_properties(src/litmus/interpreter.cpp PROPERTIES COMPILE_OPTIONS -O2)
 fencepost_checker_part(cli 0)
 target_link_libraries(fencepost_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(fencepost_cli PRIVATE FENCEPOST_VERSION="${PROJECT_VERSION}")
@@ -58,6 +64,8 @@ target_compile_options(fencepost_checker INTERFACE
 
 add_library(fencepost_checker_main STATIC
   $<TARGET_OBJECTS:fencepost_cli>
+  $<TARGET_OBJECTS:fencepost_litmus>
+  $<TARGET_OBJECTS:fencepost_litmus_syntax>
   $<TARGET_OBJECTS:fencepost_process>)
 add_library(fencepost::checker_main ALIAS fencepost_checker_main)
 set_target_properties(fencepost_checker_main PROPERTIES EXPORT_NAME checker_main)

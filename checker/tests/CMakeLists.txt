@@ -13,6 +13,13 @@ endfunction()
 
 fencepost_checker_test(relacy)
 
+fencepost_checker_test(litmus)
+find_package(nlohmann_json CONFIG REQUIRED)
+target_link_libraries(litmus_tests PRIVATE
+  fencepost_litmus fencepost_litmus_syntax nlohmann_json::nlohmann_json)
+target_compile_definitions(litmus_tests PRIVATE
+  FENCEPOST_CLASSIC_LITMUS="${CMAKE_CURRENT_SOURCE_DIR}/litmus/classic")
+
 # The command line's tests drive these programs as a user would.
 add_executable(cli_fixture cli/fixture/ordinary.cpp cli/fixture/hostile.cpp)
 add_executable(cli_twins cli/fixture/twins.cpp)

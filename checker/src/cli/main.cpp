@@ -6,6 +6,7 @@ int main(int argc, char** argv) {
       list_command(),
       check_command(),
       replay_command(),
+      litmus_command(),
   };
   return static_cast<int>(dispatch(commands, argc, argv));
 }
