@@ -20,6 +20,12 @@ target_link_libraries(litmus_tests PRIVATE
 target_compile_definitions(litmus_tests PRIVATE
   FENCEPOST_CLASSIC_LITMUS="${CMAKE_CURRENT_SOURCE_DIR}/litmus/classic")
 
+fencepost_checker_test(oracle)
+find_package(rapidcheck CONFIG REQUIRED)
+target_link_libraries(oracle_tests PRIVATE rapidcheck)
+set_source_files_properties(oracle/axioms.cpp oracle/enumerator.cpp oracle/thread_state.cpp
+  PROPERTIES COMPILE_OPTIONS -O2)
+
 # The command line's tests drive these programs as a user would.
 add_executable(cli_fixture cli/fixture/ordinary.cpp cli/fixture/hostile.cpp)
 add_executable(cli_twins cli/fixture/twins.cpp)

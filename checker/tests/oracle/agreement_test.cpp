@@ -1,0 +1,125 @@
+// The explorer against the oracle, on generated programs and from a fixed seed.
+//
+// FENCEPOST_CASES=N multiplies the number of programs. rapidcheck's own RC_PARAMS, such as
+// "seed=7", overrides both the seed and the number.
+#include <cstdint>
+#include <cstdlib>
+#include <iostream>
+#include <map>
+#include <set>
+#include <string>
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include "enumerator.hpp"
+#include "generator.hpp"
+#include "through_seam.hpp"
+
+namespace fencepost::oracle {
+namespace {
+
+constexpr int programs_per_property = 2000;
+
+// NOLINTBEGIN(concurrency-mt-unsafe): the tests have one thread.
+std::string environment_or(const char* name, const char* fallback) {
+  const char* text = std::getenv(name);
+  return text != nullptr && *text != '\0' ? text : fallback;
+}
+
+class generated_programs : public testing::Test {
+ protected:
+  // rapidcheck is configured through the environment alone, and a later key wins.
+  static void SetUpTestSuite() {
+    const std::string text = environment_or("FENCEPOST_CASES", "1");
+    const bool valid =
+        text.size() <= 6 && text.find_first_not_of("0123456789") == std::string::npos;
+    ASSERT_TRUE(valid && std::stoi(text) > 0)
+        << "FENCEPOST_CASES is '" << text << "'; use a whole number from 1 to 999999";
+    const std::string parameters =
+        "seed=1 max_success=" + std::to_string(programs_per_property * std::stoi(text)) + " " +
+        environment_or("RC_PARAMS", "");
+    setenv("RC_PARAMS", parameters.c_str(), 1);
+  }
+};
+// NOLINTEND(concurrency-mt-unsafe)
+
+// A broken explorer may never finish.
+result explore_briefly(const program& subject) {
+  return explore_through_seam(subject, {.time_limit = 20});
+}
+
+std::string describe(const result& explored) {
+  return std::string(to_string(explored.verdict)) + ": " +
+         (explored.failure ? explored.failure->message : explored.message);
+}
+
+std::set<std::string> outcome_names(const std::map<std::string, std::uint64_t>& outcomes) {
+  std::set<std::string> names;
+  for (const auto& [name, executions] : outcomes) names.insert(name);
+  return names;
+}
+
+// A search stops at its first failure, so that must be of a kind that the oracle found.
+void require_same_failure(const result& explored, const behaviours& expected) {
+  if (!explored.failure) RC_FAIL(expected.races ? "a race was missed" : "a hang was missed");
+  const failure_kind kind = explored.failure->kind;
+  const bool hangs = kind == failure_kind::deadlock || kind == failure_kind::livelock;
+  RC_ASSERT((kind == failure_kind::data_race && expected.races) || (hangs && expected.hangs));
+}
+
+void require_agreement(const program& subject, const behaviours& expected) {
+  const result explored = explore_briefly(subject);
+  RC_LOG() << "the explorer's verdict is " << describe(explored) << '\n';
+  if (expected.races || expected.hangs) return require_same_failure(explored, expected);
+  RC_ASSERT(to_string(explored.verdict) == (expected.executions > 0 ? "exhausted" : "vacuous"));
+  // How many executions one wake-up makes depends on how an engine represents it.
+  if (subject.contains(action::condition_wait)) {
+    RC_ASSERT(outcome_names(explored.outcomes) == outcome_names(expected.outcomes));
+  } else {
+    RC_ASSERT(explored.outcomes == expected.outcomes);
+    RC_ASSERT(explored.executions == expected.executions);
+  }
+}
+
+TEST_F(generated_programs, explorer_agrees_with_the_axioms) {
+  int racing = 0;
+  int hanging = 0;
+  int sound = 0;
+  std::uint64_t executions = 0;
+  ASSERT_TRUE(rc::check([&] {
+    const program subject = *programs();
+    const behaviours expected = enumerate(subject);
+    require_agreement(subject, expected);
+    ++(expected.races ? racing : expected.hangs ? hanging : sound);
+    if (!expected.races && !expected.hangs) executions += expected.executions;
+  }));
+  std::cout << racing << " programs race and " << hanging << " hang; the other " << sound
+            << " have " << executions << " executions\n";
+  // Programs that fail compare little, so they must be present but not prevail.
+  EXPECT_GT(racing, sound / 20);
+  EXPECT_GT(hanging, sound / 20);
+  EXPECT_GT(sound, racing + hanging);
+}
+
+TEST_F(generated_programs, strengthening_an_order_adds_nothing) {
+  int narrowed = 0;
+  ASSERT_TRUE(rc::check([&] {
+    const strengthening pair = *strengthenings();
+    const result weaker = explore_briefly(pair.weaker);
+    if (weaker.failure) return;
+    const result stronger = explore_briefly(pair.stronger);
+    RC_LOG() << describe(weaker) << ", then " << describe(stronger) << '\n';
+    RC_ASSERT(weaker.verdict != verdict::incomplete && stronger.verdict != verdict::incomplete);
+    RC_ASSERT(!stronger.failure);
+    for (const auto& outcome : stronger.outcomes) {
+      RC_ASSERT(weaker.outcomes.contains(outcome.first));
+      RC_ASSERT(outcome.second <= weaker.outcomes.at(outcome.first));
+    }
+    if (stronger.executions < weaker.executions) ++narrowed;
+  }));
+  EXPECT_GT(narrowed, 0) << "no strengthening had any effect";
+}
+
+}  // namespace
+}  // namespace fencepost::oracle
