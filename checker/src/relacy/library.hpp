@@ -1,4 +1,4 @@
-// Relacy's headers, made fit to share a process with other code. Only simulator.cpp includes this.
+// Relacy's headers, made fit to share a process with other code.
 //
 // relacy.hpp is avoided: it defines new, delete, malloc, assert and errno as macros.
 #pragma once

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 
 #include "relacy/run.hpp"
@@ -64,13 +65,11 @@ void relacy_run::touch(location& target, touch_kind kind, const event& step) {
 void relacy_run::report_race() {
   event& later = events_.back();
   later.culprit = true;
-  for (auto earlier = events_.rbegin(); earlier != events_.rend(); ++earlier) {
-    if (earlier->address == later.address && conflict(earlier->kind, later.kind) &&
-        earlier->time > simulator_->seen(earlier->lane)) {
-      earlier->culprit = true;
-      break;
-    }
-  }
+  const auto other = std::find_if(events_.rbegin(), events_.rend(), [&](const event& earlier) {
+    return earlier.address == later.address && conflict(earlier.kind, later.kind) &&
+           earlier.time > simulator_->seen(earlier.lane);
+  });
+  if (other != events_.rend()) other->culprit = true;
   fail(failure_kind::data_race, "two accesses to one location are not ordered", later.where);
 }
 

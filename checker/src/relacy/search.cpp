@@ -131,7 +131,9 @@ failure relacy_run::last_failure() {
 }
 
 void relacy_run::run_lane(int lane) {
-  while (lane != 0) run_child(lane);
+  if (lane != 0) {
+    for (;;) run_child(lane);
+  }
   self().doing = activity::running;
   active = this;
   model_memory::entered = model_memory::arena_of(0);

@@ -5,7 +5,7 @@
 #include <limits>
 #include <memory_resource>
 
-#include "relacy/library.hpp"
+#include "relacy/context.hpp"
 
 namespace fencepost::detail::relacy {
 
@@ -13,81 +13,7 @@ struct object {};
 
 namespace {
 
-// Relacy builds its suite and its scheduler itself, and passes them nothing of ours.
-simulated_program* running_program = nullptr;
-
 const rl::debug_info no_info;
-
-template <int Lanes>
-struct suite : rl::test_suite<suite<Lanes>, Lanes> {
-  void thread(unsigned lane) { running_program->run_lane(static_cast<int>(lane)); }
-};
-
-// Relacy's tree search, with or without a bound on preemptions. The program keeps the tree, so that
-// it can drop an execution, replay one, and notice a model that does not repeat itself.
-template <int Lanes>
-class scheduler
-    : public rl::tree_search_scheduler<scheduler<Lanes>,
-                                       rl::tree_search_scheduler_thread_info<Lanes>, Lanes> {
-  using thread_state = rl::tree_search_scheduler_thread_info<Lanes>;
-  using search = rl::tree_search_scheduler<scheduler, thread_state, Lanes>;
-
- public:
-  using search::search;
-
-  rl::thread_id_t iteration_begin(rl::iteration_t iteration) {
-    this->running_threads.clear();  // Relacy expects every thread of the last run to have ended
-    return search::iteration_begin(iteration);
-  }
-  rl::thread_id_t iteration_begin_impl() {
-    preemptions_ = 0;
-    for (int lane = Lanes - 1; lane > 0; --lane) this->block_thread(lane, false);
-    return 0;
-  }
-  rl::thread_id_t schedule_impl(rl::unpark_reason& reason, unsigned /*yield*/) {
-    // Relacy takes blocking for a yield: the thread then may not run until all the others have, and
-    // no longer sees stale values. Both would lose executions.
-    rl::ctx().threadx_->last_yield_ = 0;
-    // Trying the current thread first makes an endless loop reach the step limit at once, and keeps
-    // needless switches out of counterexamples.
-    auto& runnable = this->running_threads;
-    const auto current = std::find(runnable.begin(), runnable.end(), this->thread_->index_);
-    if (current != runnable.end()) std::iter_swap(runnable.begin(), current);
-    return search::schedule_impl(reason, 0);
-  }
-  unsigned rand_impl(unsigned count, rl::sched_type) { return running_program->decide(count); }
-  bool can_switch(thread_state&) const { return preemptions_ < this->params_.context_bound; }
-  void on_switch(thread_state& from) {
-    if (from.state_ == rl::thread_state_running) ++preemptions_;
-  }
-  double iteration_count_approx() const { return 1; }
-
- private:
-  unsigned preemptions_ = 0;
-};
-
-template <int Lanes>
-class context final : public rl::context_impl<suite<Lanes>, scheduler<Lanes>> {
-  using relacy_context = rl::context_impl<suite<Lanes>, scheduler<Lanes>>;
-
- public:
-  using relacy_context::relacy_context;
-
-  // The program asks for each scheduling point itself, so that it can look at a location after the
-  // other threads have run and before the operation does.
-  void sched() override {}
-  void preempt() { relacy_context::sched(); }
-
-  void fail_test(const char* reason, rl::test_result_e kind, rl::debug_info_param) override {
-    if (kind == rl::test_result_deadlock) running_program->stuck();
-    running_program->relacy_failed(*reason != '\0' ? reason : rl::test_result_str(kind));
-  }
-};
-
-// While this protected member is set, Relacy's operator new is plain malloc.
-struct allocation_switch : rl::context {
-  static constexpr int rl::context::*disabled = &allocation_switch::disable_alloc_;
-};
 
 template <int Lanes>
 class sized_simulator final : public simulator {
