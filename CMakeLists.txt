@@ -4,26 +4,49 @@ project(fencepost VERSION 0.1.0 LANGUAGES CXX
 
 option(FENCEPOST_BUILD_TESTS "Build the models, tests and programs" ${PROJECT_IS_TOP_LEVEL})
 option(FENCEPOST_BUILD_CHECKER "Build the model checker" ON)
+option(FENCEPOST_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(FENCEPOST_WERROR "Treat warnings in Fencepost's own code as errors" OFF)
 set(FENCEPOST_SANITIZE "" CACHE STRING "Build the stress programs with a sanitizer: thread or address")
 
 include(GNUInstallDirs)
 include(ci/cmake/options.cmake)
+include(ci/cmake/checker_packages.cmake)
+
+# Users get these functions too, whether Fencepost is a subproject or installed.
+file(GLOB public_modules CONFIGURE_DEPENDS ci/cmake/public/*.cmake)
+foreach(module IN LISTS public_modules)
+  include(${module})
+endforeach()
 
 add_subdirectory(primitives)
 # The checker replaces malloc and switches stacks, which a sanitizer's runtime does not allow.
 if(FENCEPOST_BUILD_CHECKER AND NOT FENCEPOST_SANITIZE)
-  add_subdirectory(checker)
+  fencepost_missing_packages(missing)
+  if(missing AND PROJECT_IS_TOP_LEVEL)
+    message(FATAL_ERROR "The checker needs the packages ${missing}. For the primitives alone, "
+                        "pass -DFENCEPOST_BUILD_CHECKER=OFF -DFENCEPOST_BUILD_TESTS=OFF.")
+  elseif(missing)
+    fencepost_missing_checker("the checker needs the packages ${missing}" GLOBAL)
+  elseif(PROJECT_IS_TOP_LEVEL OR FENCEPOST_INSTALL)
+    add_subdirectory(checker)
+  else()
+    # Compiled only if the enclosing project links it.
+    add_subdirectory(checker EXCLUDE_FROM_ALL)
+  endif()
 endif()
 
 if(FENCEPOST_BUILD_TESTS)
   enable_testing()
   add_subdirectory(stress)
-  if(TARGET fencepost::checker)
+  if(TARGET fencepost_checker)
     add_subdirectory(checker/tests)
     add_subdirectory(models)
   endif()
   if(NOT FENCEPOST_SANITIZE)
     add_subdirectory(properties)
   endif()
+endif()
+
+if(FENCEPOST_INSTALL)
+  include(ci/cmake/install.cmake)
 endif()
