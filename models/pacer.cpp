@@ -71,6 +71,7 @@ FENCEPOST_MODEL(pacer, flag_publishes_budget, .must_reach = {"notified"},
   pacer paced(small_heap);
   pacer::receipt paid = paced.claim(2);
   const int cause = fencepost::choose(3);
+  bool notified = false;
   parallel(
       [&] {
         if (cause == 0) paced.report(2);
@@ -78,10 +79,12 @@ FENCEPOST_MODEL(pacer, flag_publishes_budget, .must_reach = {"notified"},
         if (cause == 2) paced.begin_idle();
       },
       [&] {
-        if (!paced.notify_waiters()) return;
+        notified = paced.notify_waiters();
+        if (!notified) return;
         check(paced.budget() >= 0, "the debt is seen to be paid");
         reach("notified");
       });
+  check(notified != paced.notify_waiters(), "the flag is lowered exactly once");
 }
 
 FENCEPOST_MODEL(pacer, wait_is_bounded, .must_reach = {"timed out", "paid off"},
@@ -130,6 +133,24 @@ FENCEPOST_MODEL(pacer, new_budget_pays_new_rate,
     check(paced.budget() == 30, "the new budget is untouched");
     reach(paid.tax() == 2 ? "old epoch" : "new rate on the old budget");
   }
+}
+
+FENCEPOST_MODEL(pacer, claim_is_charged_once, .must_reach = {"first charge stood"}, .spurious = 0,
+                .claim = "A claim that two setups overtake is charged to exactly one budget.") {
+  pacer paced(small_heap);
+  std::array<std::int64_t, 3> closing{};
+  pacer::receipt paid;
+  parallel(
+      [&] {
+        closing[0] = paced.begin(0, 2).discarded;
+        closing[1] = paced.begin(0, 3).discarded;
+      },
+      [&] { paid = paced.claim(1); });
+  closing[2] = paced.budget();
+  check(closing[paid.epoch()] == -paid.tax(), "the receipt names the budget that paid");
+  check(closing[0] + closing[1] + closing[2] == -paid.tax(), "no other budget paid");
+  check(paid.epoch() != 2 || paid.tax() == 3, "the current budget paid its own rate");
+  if (paid.epoch() == 1 && paid.tax() == 1) reach("first charge stood");
 }
 
 FENCEPOST_MODEL(pacer, refund_stays_in_its_epoch, .must_reach = {"refunded", "too late"},
