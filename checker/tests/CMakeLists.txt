@@ -33,4 +33,13 @@ foreach(fixture cli_fixture cli_twins)
   fencepost_own_code(${fixture} 0)
   target_link_libraries(${fixture} PRIVATE fencepost::checker_main)
 endforeach()
+find_package(nlohmann_json CONFIG REQUIRED)
+fencepost_checker_test(cli)
+add_dependencies(cli_tests cli_fixture cli_twins)
+target_link_libraries(cli_tests PRIVATE fencepost::checker_main nlohmann_json::nlohmann_json)
+target_compile_definitions(cli_tests PRIVATE
+  CLI_FIXTURE="$<TARGET_FILE:cli_fixture>"
+  CLI_TWINS="$<TARGET_FILE:cli_twins>"
+  CLI_SNAPSHOTS="${CMAKE_CURRENT_SOURCE_DIR}/cli/snapshots")
+
 add_subdirectory(shipping)

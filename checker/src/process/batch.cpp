@@ -19,6 +19,7 @@ constexpr int poll_milliseconds = 25;
 // A child that names the places in a trace first reads the program's debug information, which can
 // take longer than its search. Once the parent has done so, later children inherit it.
 void read_debug_information(const model& searched) {
+  load_symbols();
   if (const auto* const body = searched.body.target<void (*)()>()) {
     describe({nullptr, reinterpret_cast<std::uintptr_t>(*body) + 1});
   }
@@ -66,7 +67,8 @@ class batch_runner {
         ++entry;
         continue;
       }
-      if (found->failure && jobs_.size() > 1) read_debug_information(*jobs_[entry->first].searched);
+      if (found->failure && started_ < jobs_.size())
+        read_debug_information(*jobs_[entry->first].searched);
       results_[entry->first] = std::move(*found);
       entry = running_.erase(entry);
     }

@@ -58,6 +58,8 @@ result search_in_child(const search_job& job, search_monitor* monitor) {
                            pid_t parent) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) leave_process(1);
+  // If the program began with a standard stream closed, the pipe has that stream's number.
+  if (channel <= STDERR_FILENO) channel = fcntl(channel, F_DUPFD, STDERR_FILENO + 1);
   const bool sent = write_all(channel, pack(search_in_child(job, monitor)));
   leave_process(sent ? 0 : 1);
 }
@@ -90,12 +92,14 @@ std::optional<result> search_child::poll() {
   int status = 0;
   const bool dead = waitpid(pid_, &status, WNOHANG) == pid_;
   if (dead) pid_ = 0;
+  const std::size_t received_before = received_.size();
   receive();
   if (dead || channel() < 0) {
     if (std::optional<result> answer = unpack(received_)) return answer;
   }
   if (dead) return without_answer(status);
-  enforce_limits();
+  // A child that is sending its result is left to finish.
+  if (received_.size() == received_before) enforce_limits();
   return std::nullopt;
 }
 
@@ -115,7 +119,6 @@ void search_child::enforce_limits() {
   seconds_ += std::min(pause.count(), longest_counted_pause);
   if (const std::uint64_t runs = monitor_->runs; std::exchange(runs_, runs) != runs)
     run_began_ = seconds_;
-  if (!received_.empty()) return;  // the search is over, and its result is on the way
 
   const double limit = job_.search.time_limit;
   if (limit > 0 && seconds_ >= limit) monitor_->stop = true;

@@ -24,6 +24,9 @@ std::string remark_on(const result& found) {
     return fmt::format("{}{}", to_string(found.failure->kind), found.ok ? ", as expected" : "");
   }
   if (standing_of(found) == standing::violated) return "but it was expected to fail";
+  if (found.ok && found.verdict != verdict::skipped && !found.message.empty()) {
+    return printable(found.message);
+  }
   return found.outcomes.empty() ? "" : counted(found.outcomes.size(), "outcome");
 }
 

@@ -56,8 +56,10 @@ std::string escape_mermaid(std::string_view text) {
   char previous = ' ';
   for (const char c : printable(text)) {
     const bool inside_word = c == '_' && is_ascii_alphanumeric(previous);
-    if (is_ascii_alphanumeric(c) || inside_word || is_one_of(c, " .,-+=/()'?") ||
-        static_cast<unsigned char>(c) >= 0x80) {
+    if (c == ' ' && escaped.ends_with("direction")) {
+      escaped += "#32;";  // "direction LR" is a statement wherever it stands in a line
+    } else if (is_ascii_alphanumeric(c) || inside_word || is_one_of(c, " .,-+=/()'?") ||
+               static_cast<unsigned char>(c) >= 0x80) {
       escaped += c;
     } else {
       escaped += fmt::format("#{};", int{c});

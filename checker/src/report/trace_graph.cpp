@@ -54,7 +54,7 @@ void add_order_arrows(const trace_view& view, std::vector<arrow>& arrows) {
   for (const shown_step& shown : view.steps) {
     if (shown.number != previous + 1) last_gap = shown.number;
     previous = shown.number;
-    const int thread = shown.step->thread;
+    const int thread = shown.step.thread;
     if (const auto before = latest.find(thread); before != latest.end()) {
       const bool gap = before->second < last_gap;
       arrows.push_back(
@@ -62,13 +62,13 @@ void add_order_arrows(const trace_view& view, std::vector<arrow>& arrows) {
     } else if (spawn != 0) {
       arrows.push_back({spawn, shown.number, arrow_kind::thread_order});
     }
-    if (thread == 0 && shown.step->kind == step_kind::join) {
+    if (thread == 0 && shown.step.kind == step_kind::join) {
       for (const auto& [joined, last] : latest) {
         if (joined != 0) arrows.push_back({last, shown.number, arrow_kind::thread_order});
       }
       latest.clear();
     }
-    if (shown.step->kind == step_kind::spawn) spawn = shown.number;
+    if (shown.step.kind == step_kind::spawn) spawn = shown.number;
     latest[thread] = shown.number;
   }
 }
@@ -78,8 +78,8 @@ std::vector<arrow> arrows_of(const trace_view& view) {
   add_order_arrows(view, arrows);
   for (const shown_step& shown : view.steps) {
     if (!shown.source_shown) continue;
-    arrow_kind kind = shown.step->synchronises ? arrow_kind::synchronises : arrow_kind::reads_from;
-    if (shown.step->stale) kind = arrow_kind::stale;
+    arrow_kind kind = shown.step.synchronises ? arrow_kind::synchronises : arrow_kind::reads_from;
+    if (shown.step.stale) kind = arrow_kind::stale;
     arrows.push_back({shown.source, shown.number, kind});
   }
   return arrows;
@@ -90,10 +90,10 @@ using escaper = std::string (*)(std::string_view);
 // A read with no arrow says in words what it saw.
 std::string node_label(const shown_step& shown, escaper escape, const char* line_break) {
   std::string label = escape(fmt::format("({}) {}", shown.number, shown.action));
-  if (is_reading(shown.step->kind) && !shown.source_shown) {
+  if (is_reading(shown.step.kind) && !shown.source_shown) {
     label += line_break;
     label += shown.source == 0 ? "saw the initial value" : fmt::format("saw step {}", shown.source);
-    if (shown.step->stale) label += ", stale";
+    if (shown.step.stale) label += ", stale";
   }
   if (!shown.where.empty()) label += line_break + escape(shown.where);
   return label;
@@ -115,7 +115,7 @@ std::string title_label(const failure& failed, const report_options& options, es
 }  // namespace detail
 
 std::string to_dot(const failure& failed, const report_options& options) {
-  const detail::trace_view view = detail::view_of(failed.trace, options);
+  const detail::trace_view view = detail::view_of(failed, options);
   std::string dot = fmt::format(
       "digraph counterexample {{\n  label=\"{}\";\n  labelloc=t;\n  newrank=true;\n  node "
       "[shape=box];\n",
@@ -124,10 +124,10 @@ std::string to_dot(const failure& failed, const report_options& options) {
     dot += fmt::format("  subgraph cluster_{} {{\n    label=\"{}\";\n", thread,
                        detail::thread_title(thread));
     for (const detail::shown_step& shown : view.steps) {
-      if (shown.step->thread != thread) continue;
+      if (shown.step.thread != thread) continue;
       dot += fmt::format("    s{} [label=\"{}\"{}];\n", shown.number,
                          detail::node_label(shown, detail::escape_dot, "\\n"),
-                         shown.step->culprit ? ", color=red, penwidth=3" : "");
+                         shown.step.culprit ? ", color=red, penwidth=3" : "");
     }
     dot += "  }\n";
   }
@@ -138,17 +138,17 @@ std::string to_dot(const failure& failed, const report_options& options) {
 }
 
 std::string to_mermaid(const failure& failed, const report_options& options) {
-  const detail::trace_view view = detail::view_of(failed.trace, options);
+  const detail::trace_view view = detail::view_of(failed, options);
   std::string chart =
       fmt::format("flowchart TB\n  failure([\"{}\"]):::culprit\n",
                   detail::title_label(failed, options, detail::escape_mermaid, "<br>"));
   for (const int thread : view.threads) {
     chart += fmt::format("  subgraph t{} [\"{}\"]\n", thread, detail::thread_title(thread));
     for (const detail::shown_step& shown : view.steps) {
-      if (shown.step->thread != thread) continue;
+      if (shown.step.thread != thread) continue;
       chart += fmt::format("    s{}[\"{}\"]{}\n", shown.number,
                            detail::node_label(shown, detail::escape_mermaid, "<br>"),
-                           shown.step->culprit ? ":::culprit" : "");
+                           shown.step.culprit ? ":::culprit" : "");
     }
     chart += "  end\n";
   }

@@ -19,7 +19,7 @@ constexpr std::size_t widest_thread_columns = 100;
 bool fits_in_columns(const trace_view& view) {
   std::map<int, std::size_t> widths;
   for (const shown_step& shown : view.steps) {
-    std::size_t& width = widths[shown.step->thread];
+    std::size_t& width = widths[shown.step.thread];
     width = std::max(width, width_of(shown.action) + 2);
   }
   std::size_t total = 0;
@@ -33,11 +33,11 @@ std::string saw_text(const shown_step& shown) {
   std::string saw;
   if (shown.source != 0) {
     saw = fmt::format("#{}", shown.source);
-  } else if (is_reading(shown.step->kind)) {
+  } else if (is_reading(shown.step.kind)) {
     saw = "initial";
   }
-  if (shown.step->stale) saw += " STALE";
-  if (shown.step->synchronises) saw += saw.empty() ? "sync" : " sync";
+  if (shown.step.stale) saw += " STALE";
+  if (shown.step.synchronises) saw += saw.empty() ? "sync" : " sync";
   return saw;
 }
 
@@ -54,9 +54,9 @@ table_row heading_row(const trace_view& view, bool columns) {
 
 table_row step_row(const shown_step& shown, const trace_view& view, bool columns) {
   const std::string action = printable(shown.action);
-  const std::string own = columns ? action : lane_title(shown.step->thread);
-  table_row row{shown.step->culprit ? "!" : "", std::to_string(shown.number)};
-  for (const int thread : view.threads) row.push_back(thread == shown.step->thread ? own : ".");
+  const std::string own = columns ? action : lane_title(shown.step.thread);
+  table_row row{shown.step.culprit ? "!" : "", std::to_string(shown.number)};
+  for (const int thread : view.threads) row.push_back(thread == shown.step.thread ? own : ".");
   row.insert(row.end(), {columns ? "" : action, saw_text(shown), printable(shown.where)});
   return row;
 }
@@ -79,7 +79,7 @@ std::string key_to_marks(const trace_view& view) {
   std::vector<table_row> rows;
   const auto explain = [&](bool trace_step::*flag, const char* mark, const char* meaning) {
     if (std::any_of(view.steps.begin(), view.steps.end(),
-                    [&](const shown_step& shown) { return shown.step->*flag; })) {
+                    [&](const shown_step& shown) { return shown.step.*flag; })) {
       rows.push_back({mark, meaning});
     }
   };
@@ -114,7 +114,7 @@ std::string to_text(const failure& failed, const report_options& options) {
   const auto add_paragraph = [&](const std::string& paragraph) {
     if (!paragraph.empty()) text += '\n' + paragraph;
   };
-  const detail::trace_view view = detail::view_of(failed.trace, options);
+  const detail::trace_view view = detail::view_of(failed, options);
   if (!view.steps.empty()) add_paragraph(detail::step_table(view));
   add_paragraph(detail::key_to_marks(view));
   if (!options.places) return text;

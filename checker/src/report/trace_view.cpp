@@ -98,7 +98,7 @@ std::vector<shown_step> number_steps(const trace& whole, const report_options& o
     const trace_step& step = whole.steps[i];
     if (is_lifetime_step(step) && !step.culprit && !options.every_step) continue;
     numbers[i] = static_cast<int>(steps.size()) + 1;
-    steps.push_back({.step = &step,
+    steps.push_back({.step = step,
                      .number = numbers[i],
                      .source = step.reads_from < 0 ? 0 : numbers.at(step.reads_from)});
   }
@@ -119,31 +119,52 @@ std::set<int> telling_steps(const std::vector<shown_step>& steps, bool every_ste
   int stale_reads = 0;
   for (int number = total; number > 0; --number) {
     const shown_step& shown = steps[number - 1];
-    const bool culprit = shown.step->culprit && ++culprits <= most_marked_steps;
-    const bool stale = shown.step->stale && ++stale_reads <= most_marked_steps;
-    const bool threads_last = threads_seen.insert(shown.step->thread).second;
+    const bool culprit = shown.step.culprit && ++culprits <= most_marked_steps;
+    const bool stale = shown.step.stale && ++stale_reads <= most_marked_steps;
+    const bool threads_last = threads_seen.insert(shown.step.thread).second;
     if (culprit) keep(number - steps_around_culprit, number + steps_around_culprit);
     if (culprit || stale || threads_last) kept.insert({number, shown.source});
   }
   return kept;
 }
 
+// These failures strike between steps, so the trace ends with a row that says in which thread.
+bool needs_closing_step(const failure& failed) {
+  return failed.kind == failure_kind::check || failed.kind == failure_kind::exception ||
+         failed.kind == failure_kind::crash;
+}
+
+shown_step closing_step(const failure& failed, int number, const report_options& options) {
+  const trace_step step{
+      .thread = failed.thread, .kind = step_kind::choice, .place = failed.place, .culprit = true};
+  return {.step = step,
+          .number = number,
+          .action = failed.kind == failure_kind::check ? "check fails"
+                                                       : std::string(to_string(failed.kind)),
+          .where = where_of(step, options)};
+}
+
 }  // namespace
 
-trace_view view_of(const trace& whole, const report_options& options) {
+trace_view view_of(const failure& failed, const report_options& options) {
+  const trace& whole = failed.trace;
   std::vector<shown_step> steps = number_steps(whole, options);
   const std::set<int> kept = telling_steps(steps, options.every_step);
-  trace_view view{.total = static_cast<int>(steps.size())};
+  trace_view view;
   std::set<int> threads;
   std::set<int> locations;
   for (shown_step& shown : steps) {
     if (!kept.contains(shown.number)) continue;
-    shown.action = action_of(*shown.step, whole);
-    shown.where = where_of(*shown.step, options);
+    shown.action = action_of(shown.step, whole);
+    shown.where = where_of(shown.step, options);
     shown.source_shown = shown.source != 0 && kept.contains(shown.source);
-    threads.insert(shown.step->thread);
-    if (shown.step->location >= 0) locations.insert(shown.step->location);
+    threads.insert(shown.step.thread);
+    if (shown.step.location >= 0) locations.insert(shown.step.location);
     view.steps.push_back(std::move(shown));
+  }
+  if (!steps.empty() && needs_closing_step(failed)) {
+    view.steps.push_back(closing_step(failed, static_cast<int>(steps.size()) + 1, options));
+    threads.insert(failed.thread);
   }
   view.threads.assign(threads.begin(), threads.end());
   view.locations.assign(locations.begin(), locations.end());

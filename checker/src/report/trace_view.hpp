@@ -10,7 +10,7 @@ namespace fencepost::detail {
 
 // The strings hold the user's text as it is: each format escapes them.
 struct shown_step {
-  const trace_step* step = nullptr;
+  trace_step step{};
   int number = 0;        // from 1, counting steps that were left out for length
   std::string action{};  // "load ready: true (acquire)"
   int source = 0;        // the number of the write that it read, or 0 for an initial value
@@ -20,12 +20,11 @@ struct shown_step {
 
 struct trace_view {
   std::vector<shown_step> steps{};
-  int total = 0;  // shown and left out
   std::vector<int> threads{};
   std::vector<int> locations{};  // those that the shown steps use
 };
 
-trace_view view_of(const trace& whole, const report_options& options);
+trace_view view_of(const failure& failed, const report_options& options);
 
 bool is_reading(step_kind kind);
 std::string thread_title(int thread);  // "main", "thread 1"
