@@ -237,6 +237,15 @@ TEST(pacer, a_stall_ends_in_debt_when_nobody_pays) {
   EXPECT_EQ(paced.budget(), -1);
 }
 
+TEST(pacer, the_flag_rises_as_the_budget_reaches_zero) {
+  pacer paced({.max_capacity = 800});
+  paced.claim(2);
+  for (const bool crosses : {false, true, false}) {
+    paced.report(1);
+    EXPECT_EQ(paced.notify_waiters(), crosses);
+  }
+}
+
 TEST(pacer, refuses_bad_options) {
   constexpr double nan = std::numeric_limits<double>::quiet_NaN();
   for (const pacer_options& options :
