@@ -182,9 +182,8 @@ FENCEPOST_MODEL(stack, reuse_without_grace_period_is_aba, .expect = "check", .sp
   check_chains_hold(items, {popped, stack.top()});
 }
 
-FENCEPOST_MODEL(
-    stack, freeing_without_grace_period_is_unsafe, .expect = "data-race", .spurious = 0,
-    .claim = "Deleting a popped node at once races with a losing pop that reads its link.") {
+FENCEPOST_MODEL(stack, freeing_without_grace_period_is_unsafe, .expect = "data-race", .spurious = 0,
+                .claim = "Deleting a popped node at once races with a losing pop.") {
   item_stack stack;
   stack.push(new stack_item);
   fencepost::parallel_n(2, [&](int /*self*/) { delete stack.pop(); });
