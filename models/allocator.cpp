@@ -230,6 +230,23 @@ FENCEPOST_MODEL(allocator, three_threads_recycle, .must_reach = {"passed on"}, .
   take_census(taker, 2, {taken});
 }
 
+FENCEPOST_MODEL(allocator, two_threads_churn, .must_reach = {"swapped"}, .spurious = 0,
+                .engines = engine::rc11, .check_leaks = true,
+                .claim = "Two threads that take, release, transfer and take again lose nothing.") {
+  int_allocator pool(uncached(2, 0));
+  std::array handles{int_allocator::handle(pool), int_allocator::handle(pool)};
+  pool.reserve(2);
+  std::array<int_buffer*, 2> first{};
+  std::array<int_buffer*, 2> second{};
+  fencepost::parallel_n(2, [&](int self) {
+    first[self] = used(handles[self].try_reuse());
+    if (first[self] != nullptr) handles[self].release(first[self]);
+    second[self] = used(handles[self].try_reuse());
+  });
+  if (first[0] != first[1] && second[0] == first[1] && second[1] == first[0]) reach("swapped");
+  take_census(handles[0], 2, {second[0], second[1]});
+}
+
 FENCEPOST_MODEL(allocator, use_after_release_races, .expect = "data-race", .spurious = 0,
                 .relacy_preemptions = 2,
                 .claim = "Reading a buffer after releasing it races with its next owner.") {

@@ -80,7 +80,6 @@ class buffer : public stack_node<buffer<Entry>> {
   friend class buffer_allocator<Entry>;
   friend class local_queue<Entry>;
 
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): entries are often pointers.
   static constexpr std::size_t entry_size = sizeof(Entry);
 
   static constexpr std::size_t alignment() { return std::max(alignof(buffer), alignof(Entry)); }
