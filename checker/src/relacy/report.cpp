@@ -70,8 +70,10 @@ void explain(failure& found, std::span<const event> events, std::span<const sour
   }
   found.trace = std::move(builder.built());
 
-  found.message = found.summary;
-  if (!found.place.file.empty()) found.message += fmt::format(" at {}", to_string(found.place));
+  const std::string at = found.place.file.empty() ? "" : " at " + to_string(found.place);
+  found.message = found.kind == failure_kind::leak
+                      ? found.summary + at
+                      : fmt::format("{} (thread {}{})", found.summary, found.thread, at);
   for (const trace_step& step : found.trace.steps) {
     if (step.culprit) found.message += culprit_line(step, found.trace);
   }
