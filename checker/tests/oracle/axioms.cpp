@@ -15,6 +15,10 @@ relation only(const execution& graph, Predicate member) {
   return made;
 }
 
+// A mutex is not an atomic object: a fence acquires nothing through a failed try_lock, and the
+// order of seq_cst operations need not respect the mutex's own.
+bool is_not_on_mutex(const event& e) { return e.location < location_count; }
+
 bool is_seq_cst(const event& e) { return e.order == std::memory_order_seq_cst; }
 bool acquires(const event& e) {
   return e.order != std::memory_order_relaxed && e.order != std::memory_order_release;
@@ -64,17 +68,17 @@ relation derive_happens_before(const execution& graph, const base_relations& bas
   const relation atomic = only(graph, [](const event& e) { return e.atomic; });
   const relation rmw = only(graph, [](const event& e) { return e.reads() && e.writes; });
   const relation fence = only(graph, [](const event& e) { return e.is_fence(); });
+  const relation no_mutex = only(graph, is_not_on_mutex);
   const relation release_sequence = atomic * (base.rf * rmw).transitive().or_identity();
-  const relation synchronises_with = only(graph, releases) * (fence * base.po).or_identity() *
-                                     release_sequence * base.rf * atomic *
-                                     (base.po * fence).or_identity() * only(graph, acquires);
+  const relation synchronises_with =
+      only(graph, releases) * (fence * base.po).or_identity() * release_sequence * base.rf *
+      atomic * (no_mutex * base.po * fence).or_identity() * only(graph, acquires);
   return (base.po | synchronises_with).transitive();
 }
 
 relation partial_sc(const execution& graph, const base_relations& base, const relation& hb,
                     const relation& eco) {
-  // A mutex is not an atomic object, so the order of seq_cst operations need not respect its own.
-  const relation no_mutex = only(graph, [](const event& e) { return e.location < location_count; });
+  const relation no_mutex = only(graph, is_not_on_mutex);
   const relation sc = only(graph, is_seq_cst);
   const relation sc_fence = sc & only(graph, [](const event& e) { return e.is_fence(); });
   const relation loc = same_location(graph);

@@ -14,7 +14,8 @@ namespace fencepost::oracle {
 // Mutexes are numbered after the other locations.
 inline constexpr int all_locations = location_count + mutex_count;
 
-// A read-modify-write is one event, which reads and writes. A fence does neither.
+// A read-modify-write is one event, which reads and writes. A fence does neither, and nor does a
+// notify, although it races with a plain write. A choice is a relaxed fence.
 struct event {
   static constexpr int none = -1;
 

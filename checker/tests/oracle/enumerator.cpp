@@ -17,9 +17,8 @@ namespace fencepost::oracle {
 namespace {
 
 struct notification {
-  int location = 0;
+  int sent_at = event::none;
   bool all = false;
-  int after_event = event::none;
   bool spent = false;  // a notify_one that has picked its waiter
 };
 
@@ -41,11 +40,11 @@ struct search_node {
 // [atomics.wait]: a write after the one that the waiter read must happen before the notification.
 bool can_wake(const search_node& at, const notification& sent, const thread_state& waiter) {
   const event& read = at.graph.events[waiter.latest_event];
-  if (sent.spent || sent.location != read.location || sent.after_event == event::none) return false;
-  const relation before = happens_before(at.graph).or_identity();
+  if (sent.spent || at.graph.events[sent.sent_at].location != read.location) return false;
+  const relation before = happens_before(at.graph);
   const std::vector<int>& writes = at.graph.coherence[read.location];
   return std::any_of(std::find(writes.begin(), writes.end(), read.source) + 1, writes.end(),
-                     [&](int write) { return before(write, sent.after_event); });
+                     [&](int write) { return before(write, sent.sent_at); });
 }
 
 // Whether a thread that has stopped would stay so for ever.
@@ -118,8 +117,7 @@ class enumerator {
       if (makes_event(op.kind)) way.after.latest_event = at.graph.size();
       next.threads[thread.index] = {std::move(way.after)};
       if (op.kind == action::notify_one || op.kind == action::notify_all) {
-        next.notifications.push_back(
-            {op.location, op.kind == action::notify_all, thread.latest_event});
+        next.notifications.push_back({at.graph.size(), op.kind == action::notify_all});
       }
       if (!makes_event(op.kind)) {
         search(std::move(next));

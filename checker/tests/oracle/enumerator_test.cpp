@@ -64,6 +64,13 @@ TEST(oracle, opposite_lock_orders_deadlock) {
   EXPECT_TRUE(of_threads({{{lock, 0}, {lock, 1}}, {{lock, 1}, {lock, 0}}}).hangs);
 }
 
+TEST(oracle, a_fence_acquires_nothing_through_a_failed_try_lock) {
+  const behaviours found = of_threads({{{store, 0, relaxed, 1}, {lock}, {unlock}, {lock}},
+                                       {{try_lock}, {fence, 0, acquire}, {load}}});
+  // One for each of the two critical sections in which the attempt can fail.
+  EXPECT_EQ(found.outcomes.at("[] [0,0] [1,0,0,0]"), 2U);
+}
+
 TEST(oracle, notify_one_wakes_one_waiter) {
   const operation set{store, 0, relaxed, 1};
   EXPECT_TRUE(of_threads({{{notify_one}, set}, {{wait}}}).hangs);

@@ -23,7 +23,7 @@ class author {
     if (chance(15)) made.phases.push_back(mixture(1, 2));
     made.phases.push_back(shaped_phase());
     if (chance(20)) made.phases.push_back(mixture(1, 2));
-    if (chance(15)) made.phases.push_back(chance(50) ? mixture(2, 4) : shaped_phase());
+    if (chance(20)) made.phases.push_back(chance(50) ? rmw_chain() : shaped_phase());
     return made;
   }
 
@@ -32,6 +32,7 @@ class author {
 
   phase shaped_phase() {
     const auto shape = pick({&author::any_mixture, &author::cycle, &author::cycle, &author::cycle,
+                             &author::cycle, &author::release_into_seq_cst, &author::mixed_access,
                              &author::rmw_chain, &author::publication, &author::publication,
                              &author::locking, &author::signalling, &author::waiting});
     seq_cst_percent_ = pick({0, 0, 30});
@@ -59,7 +60,7 @@ class author {
   // store buffering, message passing, 2+2W, IRIW, RWC, Z6.U and their relatives.
   phase cycle() {
     phase made(pick({2, 2, 3, 3, 3, 4}));
-    const int fence_percent = pick({0, 0, 50, 100});
+    const int fence_percent = pick({0, 0, 50, 100, 100});
     seq_cst_percent_ = fence_percent == 100 ? 0 : pick({50, 80, 90});
     int location = 0;
     bool after_write = chance(50);
@@ -67,7 +68,7 @@ class author {
     for (script& steps : made) {
       const bool last = &steps == &made.back();
       steps.push_back(access(!after_write || chance(35), location));
-      if (!last && location > 0 && steps.back().kind != load && chance(25)) {
+      if (!last && location > 0 && steps.back().kind != load && chance(after_write ? 15 : 50)) {
         after_write = true;
         continue;
       }
@@ -76,6 +77,33 @@ class author {
       location = last ? 0 : location + 1;
       after_write = last ? ends_in_write : chance(55);
       steps.push_back(access(after_write, location));
+    }
+    // A bystander's read makes the explorer reach the same cycles by revisiting.
+    if (made.size() < 4 && chance(35)) made.push_back({{load, below(2)}});
+    return made;
+  }
+
+  // Synchronisation orders two seq_cst accesses only if it begins and ends at other locations.
+  phase release_into_seq_cst() {
+    seq_cst_percent_ = 90;
+    const int flag = below(3);
+    const int second = pick({1, 1, 2});
+    phase made{{access(true, 0), make(store, flag)},
+               {make(load, flag), access(chance(25), second)},
+               {access(true, second), access(chance(25), 0)}};
+    made[0].back().order = std::memory_order_release;
+    if (chance(70)) made[1].front().order = std::memory_order_acquire;
+    return made;
+  }
+
+  // Whether an atomic access races with a plain one to its location depends on its source.
+  phase mixed_access() {
+    phase made(pick({2, 3, 3}));
+    made[0].push_back(make(pick({plain_store, plain_load}), 0));
+    for (script& steps : made) {
+      const bool first = &steps == &made.front();
+      steps.push_back(make(pick({first ? store : load, exchange, fetch_add, strong_cas}), 0));
+      if (chance(80)) steps.back().order = steps.back().failure_order = std::memory_order_seq_cst;
     }
     return made;
   }
@@ -99,9 +127,12 @@ class author {
     const bool relayed = made.size() > 2 && chance(40);
     made[0].push_back(make(plain ? plain_store : store, payload));
     send(made[0], 0);
-    if (chance(25)) made[0].push_back(access(true, 0));
+    if (chance(35)) made[0].push_back(access(true, 0));
     receive(made[1], relayed ? 1 : 0);
-    made[1].push_back(guarded(make(plain ? pick({plain_load, plain_store}) : load, payload)));
+    // An acquire fence has to look past this read.
+    if (!plain && chance(50)) made[1].insert(made[1].begin() + 1, make(load, 2));
+    made[1].push_back(plain ? guarded(make(pick({plain_load, plain_store}), payload))
+                            : make(load, payload));
     if (relayed) {
       receive(made[2], 0);
       send(made[2], 1);
@@ -134,16 +165,18 @@ class author {
 
   phase locking() {
     phase made(pick({2, 2, 3}));
-    const bool spin_lock = chance(25);
+    const bool spin_lock = chance(35);
+    const int fence_percent = pick({0, 0, 70});
     for (script& steps : made) {
-      if (chance(30)) steps.push_back(chance(50) ? make(fence, 0) : access(chance(50), 0));
+      if (chance(20 + fence_percent)) steps.push_back(access(chance(70), 0));
+      if (chance(fence_percent)) steps.push_back(mostly_seq_cst_fence());
       if (spin_lock) {
         spin_locked_section(steps);
       } else {
         mutex_section(steps, chance(85) ? 0 : 1);
       }
-      if (chance(20)) steps.push_back(mostly_seq_cst_fence());
-      if (chance(40)) steps.push_back(access(chance(50), 0));
+      if (chance(fence_percent)) steps.push_back(mostly_seq_cst_fence());
+      if (chance(20 + fence_percent)) steps.push_back(access(chance(30), 0));
     }
     return made;
   }
@@ -159,9 +192,9 @@ class author {
 
   void spin_locked_section(script& steps) {
     const std::memory_order taking = chance(85) ? std::memory_order_acquire : order_for(exchange);
-    steps.push_back({pick({spin_exchange, spin_cas}), 1, taking, 1, 0});
+    steps.push_back({pick({spin_exchange, spin_exchange, spin_cas}), 1, taking, 1, 0});
     steps.push_back(make(pick({plain_load, plain_store}), payload));
-    if (chance(10)) return;
+    if (chance(25)) return;
     steps.push_back({store, 1, chance(85) ? std::memory_order_release : order_for(store), 0});
   }
 
@@ -169,13 +202,13 @@ class author {
     phase made(pick({2, 3, 3}));
     made[0] = {make(lock, 0), make(plain_store, payload)};
     for (int count = pick({0, 1, 1, 1, 1, 2, 2}); count > 0; --count) {
-      made[0].push_back(make(pick({signal_one, signal_all}), 0));
+      made[0].push_back(make(pick({signal_one, signal_one, signal_all}), 0));
     }
     for (script& steps : std::span(made).subspan(1)) {
       steps = {make(lock, 0), make(plain_load, payload), make(condition_wait, 0)};
       steps.back().when = chance(90) ? guard::if_zero : guard::always;
       steps.push_back(make(chance(50) ? plain_load : fetch_add, payload));
-      if (chance(25)) steps.push_back(make(signal_one, 0));
+      if (chance(50)) steps.push_back(make(signal_one, 0));
     }
     return made;
   }
@@ -186,7 +219,8 @@ class author {
     made[0].push_back(make(pick({store, exchange, fetch_add}), 0));
     for (int count = pick({0, 1, 1, 1, 1, 2, 2}); count > 0; --count) {
       const int before_write = chance(10) ? 1 : 0;
-      made[0].insert(made[0].end() - before_write, make(pick({notify_one, notify_all}), 0));
+      made[0].insert(made[0].end() - before_write,
+                     make(pick({notify_one, notify_one, notify_all}), 0));
     }
     for (script& steps : std::span(made).subspan(1)) {
       steps.push_back(make(pick({wait, wait, wait, spin_load, spin_load, load}), 0));

@@ -90,20 +90,18 @@ void thread_state::skip_to_operation() {
 }
 
 int location_of(const operation& op) {
-  if (op.kind == action::fence) return event::none;
+  if (op.kind == action::fence || op.kind == action::choose) return event::none;
   return uses_mutex(op.kind) ? location_count + op.location : op.location;
 }
 
-bool makes_event(action kind) {
-  return kind <= action::wait || (kind >= action::lock && kind <= action::condition_wait);
-}
+bool makes_event(action kind) { return kind <= action::condition_wait || kind == action::choose; }
 
 bool reads_next(const thread_state& thread) {
   using enum action;
   const action kind = thread.current().kind;
   if (kind == condition_wait) return thread.relocking;
-  return makes_event(kind) && kind != store && kind != plain_store && kind != fence &&
-         kind != unlock;
+  if (uses_mutex(kind)) return kind == lock || kind == try_lock;
+  return kind <= wait && kind != store && kind != plain_store && kind != fence;
 }
 
 std::vector<transition> transitions(const thread_state& thread, int value) {
