@@ -37,6 +37,8 @@ fencepost_checker_part(litmus_syntax 0)
 fencepost_checker_part(litmus 0)
 target_link_libraries(fencepost_litmus PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(src/litmus/interpreter.cpp PROPERTIES COMPILE_OPTIONS -O2)
+fencepost_checker_part(audit 0)
+target_link_libraries(fencepost_audit PRIVATE nlohmann_json::nlohmann_json)
 fencepost_checker_part(cli 0)
 target_link_libraries(fencepost_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(fencepost_cli PRIVATE FENCEPOST_VERSION="${PROJECT_VERSION}")
@@ -63,6 +65,7 @@ target_compile_options(fencepost_checker INTERFACE
   $<$<CXX_COMPILER_ID:Clang>:-fno-builtin>)
 
 add_library(fencepost_checker_main STATIC
+  $<TARGET_OBJECTS:fencepost_audit>
   $<TARGET_OBJECTS:fencepost_cli>
   $<TARGET_OBJECTS:fencepost_litmus>
   $<TARGET_OBJECTS:fencepost_litmus_syntax>

@@ -60,6 +60,8 @@ exit_status dispatch(const std::vector<command>& commands, int argc, const char*
 command list_command();
 command check_command();
 command replay_command();
+command audit_command();
+command repair_command();
 command litmus_command();
 
 }  // namespace fencepost::cli
