@@ -34,6 +34,7 @@ class mark_bitmap {
 
   const heap_region& region() const noexcept { return region_; }
   std::size_t size() const noexcept { return region_.size(); }
+  const void* words_address() const noexcept { return words_.address(); }  // for an inspector
 
   // True if this call set the bit.
   bool mark(std::size_t index) {
