@@ -57,6 +57,17 @@ void tally(const test& asked, const std::vector<term>& terms, std::vector<value>
 
 std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
 
+// The engines number the threads of a parallel() from 1.
+std::string with_litmus_thread_names(std::string text, std::size_t thread_count) {
+  for (std::size_t number = thread_count; number > 0; --number) {
+    const std::string old_name = fmt::format("thread {}", number);
+    for (std::size_t at = text.find(old_name); at != std::string::npos; at = text.find(old_name)) {
+      text.replace(at, old_name.size(), fmt::format("P{}", number - 1));
+    }
+  }
+  return text;
+}
+
 void judge_failure(const test& asked, const failure& failed, answer& found) {
   if (failed.kind == failure_kind::check) {
     throw bad_test(static_cast<int>(failed.place.line), failed.summary);
@@ -104,6 +115,7 @@ answer run(const test& asked, const std::string& file, const run_options& option
   } else {
     found.reason = first_line(searched.message);
   }
+  found.reason = with_litmus_thread_names(found.reason, asked.threads.size());
   return found;
 }
 

@@ -92,6 +92,7 @@ TEST(litmus_report, a_race_is_undefined_and_partial) {
   EXPECT_THAT(report, HasSubstr("Undef\n"));
   EXPECT_THAT(report, HasSubstr("Flag *undef*\n"));
   EXPECT_THAT(report, HasSubstr("partial"));
+  EXPECT_THAT(report, HasSubstr("P0's plain write at t.litmus:3"));
 }
 
 TEST(litmus_report, a_cut_loop_is_never_shown_as_complete) {
