@@ -7,3 +7,7 @@ install(TARGETS fencepost)
 
 add_test(NAME models COMMAND fencepost check)
 set_tests_properties(models PROPERTIES LABELS models)
+
+add_test(NAME known_bugs
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/known_bugs/verdicts.sh $<TARGET_FILE:fencepost>)
+set_tests_properties(known_bugs PROPERTIES LABELS models)
