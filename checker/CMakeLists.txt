@@ -27,8 +27,9 @@ fencepost_checker_part(rc11 2)
 # One translation unit, so that the graph's small functions are inlined into the search.
 set_target_properties(fencepost_rc11 PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  # Vector clocks are joined with an unsigned 32-bit maximum, which SSE2 lacks.
-  target_compile_options(fencepost_rc11 PRIVATE -msse4.1)
+  # Vector clocks are joined with an unsigned 32-bit maximum, and sets of threads
+  # are counted with popcnt; SSE2 has neither.
+  target_compile_options(fencepost_rc11 PRIVATE -msse4.2 -mpopcnt)
 endif()
 fencepost_checker_part(report 0)
 target_link_libraries(fencepost_report PRIVATE nlohmann_json::nlohmann_json)

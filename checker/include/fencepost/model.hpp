@@ -51,6 +51,10 @@ std::vector<model> registered_models();
 result explore(const std::function<void()>& body, const model_options& options = {},
                const search_options& search = {});
 
+// The result of a whole search, from those of shares that between them took every part once. Of
+// several failures it keeps the one that the whole search meets first.
+result merge_shares(const std::vector<result>& shares, const model_options& options);
+
 namespace detail {
 
 void run_threads(const thread_group& group);
@@ -90,6 +94,16 @@ void parallel_n(int count, Function&& function, detail::place where = {}) {
   auto* target = &function;
   detail::run_threads(
       {count, detail::call_with_index<std::remove_reference_t<Function>>, &target, where});
+}
+
+// Runs `count` threads that all call function(), and joins them. It promises that they are
+// interchangeable: none acts on the addresses of its own locals or blocks, other than by using
+// them. The rc11 engine then skips many executions that differ only in which thread was which.
+template <class Function>
+void parallel_symmetric(int count, Function&& function, detail::place where = {}) {
+  auto member = [&](int /*index*/) { function(); };
+  auto* target = &member;
+  detail::run_threads({count, detail::call_with_index<decltype(member)>, &target, where, true});
 }
 
 // Must hold in every execution.

@@ -61,6 +61,15 @@ struct search_monitor {
   std::atomic<bool> stop{false};             // ends the search as incomplete: out of time
 };
 
+// Cuts an rc11 search into parts, numbered in the order of the whole search, so that processes
+// with the same `granularity` can share it. Put their results together with merge_shares().
+struct search_share {
+  // About how many parts to make. Each sharer walks the tree above the parts by itself.
+  std::uint64_t granularity = 8192;
+  // Asked once for each part, in order: whether this process searches it.
+  std::function<bool(std::uint64_t part)> takes{};
+};
+
 struct search_options {
   fencepost::engine engine = engine::rc11;
   double time_limit = 0;  // seconds, or 0 for none; looked at between executions
@@ -70,6 +79,11 @@ struct search_options {
   // steps, the verdict is incomplete and the message says where it departs.
   std::optional<std::string> schedule{};
   search_monitor* monitor = nullptr;
+  // These are for the rc11 engine.
+  bool symmetry = true;       // false searches parallel_symmetric() without the reduction
+  std::uint64_t samples = 0;  // if not zero, try this many random executions instead of all
+  std::uint64_t seed = 0;
+  std::optional<search_share> share{};
 };
 
 }  // namespace fencepost

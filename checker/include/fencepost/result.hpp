@@ -68,6 +68,10 @@ struct result {
   std::set<std::string> notes{};  // where the engine departed from the model as written
   std::optional<fencepost::failure> failure{};
 
+  // With search_options::share. One share proves nothing, so its verdict is failed or incomplete.
+  bool share_finished = false;    // it searched all the parts that it took
+  std::uint64_t failed_part = 0;  // where the failure lies in the order of the whole search
+
   // With search_options::survey, from the rc11 engine.
   std::map<site_key, site_use> sites{};
   std::set<std::pair<site_key, site_key>> synchronisations{};  // release, then acquire

@@ -9,7 +9,7 @@
 namespace fencepost::detail::rc11 {
 
 // A new cycle leaves `added` by co or fr, so it passes through `added` or a fence before it.
-bool psc_checker::closes_cycle(const event& added) {
+[[gnu::noinline]] bool psc_checker::closes_cycle(const event& added) {
   settled_ = added.settled;
   if (added.is_sc() && precedes_itself(added)) return true;
   if (graph_.sc_fences() == 0) return false;

@@ -15,7 +15,8 @@ const event* find_unordered_access(const event& access);
 
 // Another access that races with this one, or the destruction that happens before it; or null.
 // The rest of the graph has no race, so every older access is ordered with the last plain write.
-inline const event* find_conflict(const event& access) {
+// `alone` says that every other thread has been joined.
+inline const event* find_conflict(const event& access, bool alone = false) {
   // A condition variable may be destroyed once its waiters have been notified.
   if (access.act == action::wake) return nullptr;
   const std::vector<event*>& co = access.loc->co;
@@ -25,7 +26,7 @@ inline const event* find_conflict(const event& access) {
   if (base.act == action::destroy && access.act != action::construct) return &base;
   const bool has_rivals =
       is_plain(access.act) || (access.kind == event_kind::write && access.loc->touches != 0);
-  return has_rivals ? find_unordered_access(access) : nullptr;
+  return has_rivals && !alone ? find_unordered_access(access) : nullptr;
 }
 
 // An access to the location that does not happen before `point`, or null.

@@ -51,6 +51,7 @@ enum class action : std::uint8_t {
   spawn,
   finish,
   join,
+  follow,  // an interchangeable thread starts after the one before it has taken its first decision
 };
 
 constexpr action action_of(atomic_kind kind) { return static_cast<action>(kind); }
@@ -135,11 +136,16 @@ struct event : lineage, decision {
   place where = nowhere;
 
   event* prev;       // in program order
+  event* successor;  // in its lane
+  event** link;      // what points to it in its lane
   event* elsewhere;  // the latest before it in program order that is not at its location
   event* older;      // in stamp order
   event* newer;
   event* next_reader;  // of the same write
   event* prev_reader;
+
+  // For an interchangeable thread's first decision, and its `follow`: that of the thread before it.
+  const event* leader;
 
   // For a write.
   event* readers;

@@ -19,7 +19,8 @@ constexpr std::string_view not_deterministic =
 
 explorer::explorer(const search_request& request)
     : model_run(request),
-      tree_(graph_, static_cast<std::uint32_t>(request.model.spurious)),
+      tree_(graph_, static_cast<std::uint32_t>(request.model.spurious),
+            request.search.share && request.search.samples == 0 ? &*request.search.share : nullptr),
       exceptions_(reinterpret_cast<exception_state*>(abi::__cxa_get_globals())) {
   for (int number = 0; number < max_lanes; ++number) {
     lanes_[number].number = number;
@@ -33,6 +34,8 @@ result explorer::search() {
   found_.verdict = verdict::exhausted;
   if (search_.schedule) {
     replay_schedule(*search_.schedule);
+  } else if (search_.samples != 0) {
+    search_samples();
   } else {
     search_all();
   }
@@ -47,7 +50,7 @@ void explorer::search_all() {
   run_model();
   repeat_first_run();
   for (std::uint64_t runs = 1;; ++runs) {
-    conclude_run();
+    if (ending_ < ending::foreign && tree_.owns_run()) conclude_run();
     if (ending_ == ending::failed) return report_finding();
     if (ending_ == ending::given_up || !tree_.advance() || out_of_time()) return;
     if (changes_conflict()) return report_finding();
@@ -56,6 +59,42 @@ void explorer::search_all() {
     }
     run_model();
   }
+}
+
+void explorer::search_samples() {
+  constexpr int most_misses = 100;
+  found_.verdict = verdict::sampled;
+  std::mt19937_64 random(search_.seed);
+  for (int misses = 0; found_.executions < search_.samples && misses < most_misses;) {
+    misses = take_sample(random) ? 0 : misses + 1;
+    if (ending_ == ending::failed) return report_finding();
+    if (found_.verdict == verdict::incomplete) return;
+  }
+  if (found_.executions != 0 && found_.executions < search_.samples) {
+    found_.verdict = verdict::incomplete;
+    found_.message = "too few random executions complete to take that many samples";
+  }
+}
+
+// Follows a random path down the tree. From a dead end it goes on as the search would, for a while.
+bool explorer::take_sample(std::mt19937_64& random) {
+  using wandering = search_tree::wandering;
+  tree_.restart();
+  for (int dead_ends = 0; dead_ends < 1000 && !out_of_time();) {
+    run_model();
+    if (ending_ >= ending::failed) return false;
+    const wandering went = tree_.wander(random);
+    if (went == wandering::stayed) {
+      conclude_run();
+      if (ending_ == ending::complete || ending_ == ending::failed) return true;
+    }
+    if (went != wandering::moved) {
+      ++dead_ends;
+      if (!tree_.advance()) return false;
+    }
+    if (changes_conflict()) return false;
+  }
+  return false;
 }
 
 // Later runs replay only what they keep, which may leave a thread's steps never compared.
@@ -92,7 +131,7 @@ void explorer::find_endless_wait() {
       finding_.lane = stuck.number;
       finding_.where = describe(wait.where);
     }
-    const bool stepped = !spinning || stuck.done > wait.mark;
+    const bool stepped = !spinning || stuck.done() > wait.mark;
     finding_.waiters.push_back(
         {stuck.number, stepped ? stuck.last : nullptr, spinning, wait.where});
   }
@@ -106,13 +145,14 @@ bool explorer::changes_conflict() {
     note_conflict(*changed, other);
     run_start_ = tick_;
     tick_ = pretend_to_run(graph_, tick_);
+    ending_ = ending::failed;
     return true;
   }
   return false;
 }
 
 // With no `other`, the access lies in a freed block.
-void explorer::note_conflict(const event& access, const event* other) {
+[[gnu::cold, gnu::noinline]] void explorer::note_conflict(const event& access, const event* other) {
   const bool ordered = other == nullptr || happens_before(*other, access);
   finding_ = {.kind = ordered ? failure_kind::use_after_destroy : failure_kind::data_race,
               .lane = access.lane,
@@ -123,11 +163,12 @@ void explorer::note_conflict(const event& access, const event* other) {
 // Runs the failed execution once more, slowly, to learn labels and callers. That also proves its
 // schedule: what is reported is what a replay will show.
 void explorer::report_finding() {
+  found_.failed_part = tree_.part();
   found_.verdict = verdict::failed;
   if (finding_.repeatable) {
     const std::string schedule =
         encode_schedule(events_run_since(graph_, run_start_), finding_.lane);
-    follow(guide::decode(schedule).value());
+    run_guided(guide::decode(schedule).value());
     if (ending_ != ending::failed) {
       found_.verdict = verdict::failed;
       found_.message.clear();
@@ -137,7 +178,7 @@ void explorer::report_finding() {
   found_.failure = describe_failure(finding_, {graph_, run_start_, labels_, callers_});
 }
 
-void explorer::follow(guide path) {
+void explorer::run_guided(guide path) {
   guide_ = std::move(path);
   describing_ = true;
   tree_.restart_for_steering();
@@ -152,7 +193,7 @@ void explorer::replay_schedule(const std::string& schedule) {
     found_.message = "the schedule is damaged, or was made by a later version";
     return;
   }
-  follow(std::move(*path));
+  run_guided(std::move(*path));
   if (ending_ == ending::given_up) return;
   if (!guide_->saw_the_same_operations()) {
     found_.message = fmt::format(
@@ -166,7 +207,8 @@ void explorer::replay_schedule(const std::string& schedule) {
   }
 }
 
-void explorer::fail(failure_kind kind, std::string_view summary, place where) {
+[[gnu::cold, gnu::noinline]] void explorer::fail(failure_kind kind, std::string_view summary,
+                                                 place where) {
   model_memory::entered = nullptr;
   const bool crashed = kind == failure_kind::crash;
   // The stack leads to the user's line, unless the place is elsewhere or has been unwound.
@@ -182,16 +224,18 @@ void explorer::fail(failure_kind kind, std::string_view summary, place where) {
   end_run(ending::failed);
 }
 
-void explorer::give_up(std::string_view reason) {
+[[gnu::cold, gnu::noinline]] void explorer::give_up(std::string_view reason) {
   model_memory::entered = nullptr;
   found_.verdict = verdict::incomplete;
   found_.message = reason;
   end_run(ending::given_up);
 }
 
-void explorer::diverged(place where) { fail(failure_kind::misuse, not_deterministic, where); }
+[[gnu::cold, gnu::noinline]] void explorer::diverged(place where) {
+  fail(failure_kind::misuse, not_deterministic, where);
+}
 
-void explorer::departed() {
+[[gnu::cold, gnu::noinline]] void explorer::departed() {
   give_up(fmt::format("the model has changed: it departs from the recording at operation {}",
                       guide_->operations_taken()));
 }
@@ -201,7 +245,7 @@ void explorer::freeing(const void* block, std::size_t size, place where) {
   const auto& locations = graph_.locations();
   const void* const end = static_cast<const std::byte*>(block) + size;
   // A free among steps that are being replayed was checked when they were new.
-  if (current_->done < current_->events->size()) return;
+  if (current_->next != nullptr) return;
   for (auto each = locations.lower_bound(block); each != locations.end() && each->first < end;
        ++each) {
     const event* access = find_access_not_before(each->second, *current_->last);
@@ -222,7 +266,7 @@ moment explorer::now() {
   for (int number = 0; number < graph_.lane_count(); ++number) {
     found.steps[number] = (*last.hb)[number];
   }
-  found.steps[found.thread] = current_->done;
+  found.steps[found.thread] = current_->done();
   return found;
 }
 

@@ -48,7 +48,7 @@ class explorer : public model_run {
   void unlock(const void* mutex, place where) final;
   bool wait_for_signal(const void* condition, const void* mutex, bool timed, place where) final;
   void signal(const void* condition, bool all, place where) final;
-  std::uint64_t begin_attempt() final { return current_->done; }
+  std::uint64_t begin_attempt() final { return current_->done(); }
   [[noreturn]] void attempt_failed(std::uint64_t mark, place where) final;
   void run_threads(const thread_group& group) final;
   int choose(int count, place where) final;
@@ -60,33 +60,48 @@ class explorer : public model_run {
     unsigned uncaught = 0;
   };
 
+  // The threads of one spawn. It must outlive them.
+  struct team {
+    const thread_group& group;
+    // A join that leaves one thread running needs no event at the end of each of the others:
+    // everything happens before it.
+    bool marks_finish;
+    lane_set members = 0;
+    int joiner = -1;
+  };
+
   struct lane {
     boost::context::detail::fcontext_t context = nullptr;
     model_memory::arena* arena = nullptr;
     const std::vector<event*>* events = nullptr;
+    event* next = nullptr;  // the first of `events` that has not run
     event* last = nullptr;  // the thread's latest step in this run, or the spawn that began it
     const event* needs = nullptr;  // the source that its next step waits for
-    std::uint32_t done = 0;        // how many of `events` have run
+
     int number = 0;
-    lane_set joining = 0;
-    lane* joiner = nullptr;
+
     const event* joined_by = nullptr;
-    const thread_group* group = nullptr;
-    int member = 0;
-    bool marks_finish = false;
+    const team* member_of = nullptr;
     std::span<std::byte> stack;
+
+    // How many of `events` have run.
+    std::uint32_t done() const {
+      return next != nullptr ? next->index - 1 : static_cast<std::uint32_t>(events->size());
+    }
   };
 
-  enum class ending : std::uint8_t { complete, stalled, pruned, failed, given_up };
+  enum class ending : std::uint8_t { complete, stalled, pruned, foreign, failed, given_up };
 
   // explorer.cpp
   void search_all();
+  void search_samples();
+  bool take_sample(std::mt19937_64& random);
   void repeat_first_run();
   void conclude_run();
   void find_endless_wait();
   bool changes_conflict();
   void replay_schedule(const std::string& schedule);
-  void follow(guide path);
+  void run_guided(guide path);
   void report_finding();
   void note_conflict(const event& access, const event* other);
   [[noreturn]] void diverged(place where);
@@ -95,10 +110,13 @@ class explorer : public model_run {
   // threads.cpp
   void run_model();
   static void thread_main(boost::context::detail::transfer_t from);
-  void start_lane(lane& started, event& origin);
+  static void start_lane(lane& started, event& origin);
   lane_set free_lanes(int count, place where);
-  lane_set spawn(const thread_group& group, bool marks_finish);
-  void join(lane_set children, place where);
+  void spawn(team& started);
+  event& add_spawn(const thread_group& group);
+  void join(team& joined, place where);
+  void follow_leader();
+  void mark_finish();
   [[noreturn]] void finish_thread();
   [[noreturn]] void block(lane_wait wait);
   [[noreturn]] void end_run(ending why);
@@ -106,6 +124,7 @@ class explorer : public model_run {
   void wait_for_turn();
   lane* next_lane();
   void hand_over();
+  [[noreturn]] void leave();
   void switch_to(lane& next);
 
   // operations.cpp
@@ -113,6 +132,9 @@ class explorer : public model_run {
   void take_step(event& step);
   event& append(action act, event_kind kind, const void* address, value_type type, place where);
   void commit(event& added);
+  void steer(event& added);
+  [[noreturn]] void exceed_limit(bool by_steps, place where);
+  atomic_outcome perform_slowly(const atomic_op& op);
   event& add_atomic(const atomic_op& op);
   event& add_plain(const plain_op& op);
   site& use_site(const order_ref& order, access_kind access, bool cas_failure = false);
@@ -133,6 +155,7 @@ class explorer : public model_run {
   lane_set parked_ = 0;  // runnable, but at a new operation before its turn
   lane_set unjoined_ = 0;
   lane_set finished_ = 0;
+  bool has_leaders_ = false;
   lane_set blocked_ = 0;
   std::array<lane_wait, max_lanes> waits_;
 
@@ -150,20 +173,20 @@ class explorer : public model_run {
 inline void explorer::take_step(event& step) {
   step.ran = ++tick_;
   current_->last = &step;
-  ++current_->done;
+  current_->next = step.successor;
 }
 
 // Takes the thread's next operation from the graph, or returns null if it has no more there.
 inline event* explorer::replay(action act, const void* address, place where) {
   const lane& me = *current_;
-  if (me.done == me.events->size()) return nullptr;
-  event& step = *(*me.events)[me.done];
+  if (me.next == nullptr) return nullptr;
+  event& step = *me.next;
   if (step.act != act || step.address != address || step.prev != me.last) [[unlikely]] {
     diverged(where);
   }
   if (step.source != nullptr && step.source->ran <= run_start_) wait_for_source(*step.source);
   take_step(step);
-  if (step.rmw) take_step(*(*me.events)[me.done]);
+  if (step.rmw) take_step(*step.successor);
   return &step;
 }
 

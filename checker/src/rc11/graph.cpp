@@ -89,7 +89,7 @@ graph::graph() {
   root_.older = root_.newer = &root_;
 }
 
-location& graph::add_location(const void* address) {
+[[gnu::noinline]] location& graph::add_location(const void* address) {
   const auto [entry, added] = locations_.try_emplace(address);
   location& loc = entry->second;
   if (added) {
@@ -148,6 +148,9 @@ event& graph::append(int lane, event& prev, action act, event_kind kind, locatio
   added.older = root_.older;
   added.newer = &root_;
   added.older->newer = root_.older = &added;
+  added.leader = added.successor = nullptr;
+  added.link = lanes_[lane].empty() ? &heads_[lane] : &lanes_[lane].back()->successor;
+  *added.link = &added;
   lanes_[lane].push_back(&added);
   added.index = static_cast<std::uint32_t>(lanes_[lane].size());
   ++size_;
@@ -283,9 +286,18 @@ void graph::finish_join(event& join, lane_set children, bool alone) {
   }
 }
 
+void graph::finish_follow(event& follow, const event& leader) {
+  const event& whole = leader.kind == event_kind::read && leader.rmw ? *leader.successor : leader;
+  vector_clock& past = join_of(*follow.past, *whole.past);
+  past.raise(whole.lane, whole.index);
+  follow.past = &past;
+  follow.leader = &leader;
+}
+
 void graph::unlink(event& hidden) {
   hidden.older->newer = hidden.newer;
   hidden.newer->older = hidden.older;
+  *hidden.link = nullptr;
   lanes_[hidden.lane].pop_back();
   --size_;
   if (hidden.is_sc()) {
@@ -302,6 +314,7 @@ void graph::unlink(event& hidden) {
 
 void graph::relink(event& hidden) {
   hidden.older->newer = hidden.newer->older = &hidden;
+  *hidden.link = &hidden;
   lanes_[hidden.lane].push_back(&hidden);
   ++size_;
   if (hidden.is_sc()) {

@@ -21,6 +21,7 @@ class graph {
   std::size_t size() const { return size_; }
   int lane_count() const { return lane_count_; }
   const std::vector<event*>& lane(int number) const { return lanes_[number]; }
+  event* first_of(int lane) const { return heads_[lane]; }
   // Comes before every event, and closes the ring of `older` and `newer`.
   event& root() { return root_; }
   const event& root() const { return root_; }
@@ -52,6 +53,7 @@ class graph {
   // `alone` says that no other thread is running.
   void finish_spawn(event& spawn, lane_set children, bool alone);
   void finish_join(event& join, lane_set children, bool alone);
+  void finish_follow(event& follow, const event& leader);
 
   // Hides the last event of its lane, and shows it again; calls must nest.
   void unlink(event& hidden);
@@ -69,6 +71,7 @@ class graph {
   location& add_location(const void* address);
 
   std::array<std::vector<event*>, max_lanes> lanes_;
+  std::array<event*, max_lanes> heads_{};
   int lane_count_ = 1;
   int quads_ = 1;
   std::size_t size_ = 0;

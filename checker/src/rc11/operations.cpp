@@ -31,16 +31,9 @@ event& explorer::append(action act, event_kind kind, const void* address, value_
   lane& me = *current_;
   const bool counts = act != action::construct && act != action::destroy;
   const std::uint32_t steps = me.last->lane == me.number ? me.last->steps : 0;
-  if (counts && steps >= model_.max_steps) [[unlikely]] {
-    give_up(fmt::format(
-        "thread {} took more than {} steps (.max_steps), the last at {}. If that is a spin loop, "
-        "write it with fencepost::spin_until",
-        me.number, model_.max_steps,
-        to_string(where.file != nullptr ? describe(where) : describe_caller())));
-  }
-  if (!counts && me.done - steps >= max_lifetime_events) [[unlikely]] {
-    give_up(fmt::format("thread {} constructed and destroyed more than {} atomics and cells",
-                        me.number, max_lifetime_events));
+  if (counts ? steps >= model_.max_steps : me.last->index >= steps + max_lifetime_events)
+      [[unlikely]] {
+    exceed_limit(counts, where);
   }
   location* const loc = kind != event_kind::other ? &graph_.locate(address, type) : nullptr;
   event& added = graph_.append(me.number, *me.last, act, kind, loc);
@@ -52,17 +45,34 @@ event& explorer::append(action act, event_kind kind, const void* address, value_
   return added;
 }
 
-void explorer::commit(event& added) {
-  if (guide_) [[unlikely]] {
-    const guide::turn turn = guide_->take(added);
-    if (!tree_.steer(added, turn.distance, turn.variant)) departed();
-    if (added.where.file == nullptr && added.where.line != 0) callers_[&added] = describe_caller();
+[[gnu::cold, gnu::noinline]] void explorer::exceed_limit(bool by_steps, place where) {
+  if (!by_steps) {
+    give_up(fmt::format("thread {} constructed and destroyed more than {} atomics and cells",
+                        current_->number, max_lifetime_events));
   }
+  give_up(fmt::format(
+      "thread {} took more than {} steps (.max_steps), the last at {}. If that is a spin loop, "
+      "write it with fencepost::spin_until",
+      current_->number, model_.max_steps,
+      to_string(where.file != nullptr ? describe(where) : describe_caller())));
+}
+
+[[gnu::cold, gnu::noinline]] void explorer::steer(event& added) {
+  const guide::turn turn = guide_->take(added);
+  if (!tree_.steer(added, turn.distance, turn.variant)) departed();
+  if (added.where.file == nullptr && added.where.line != 0) callers_[&added] = describe_caller();
+}
+
+void explorer::commit(event& added) {
+  if (guide_) steer(added);
   take_step(added);
+  if (tree_.in_foreign_part()) [[unlikely]] {
+    end_run(ending::foreign);
+  }
   if (added.loc == nullptr) return;
   event& access = graph_.newest();
   if (added.rmw) take_step(access);
-  const event* other = find_conflict(access);
+  const event* other = find_conflict(access, unjoined_ == 0);
   if (other != nullptr || (model_memory::contains(added.address) && added.act != action::wake &&
                            model_memory::is_freed(added.address))) [[unlikely]] {
     note_conflict(access, other);
@@ -77,7 +87,7 @@ site& explorer::use_site(const order_ref& order, access_kind access, bool cas_fa
   return used;
 }
 
-event& explorer::add_atomic(const atomic_op& op) {
+[[gnu::flatten]] event& explorer::add_atomic(const atomic_op& op) {
   const ordinary_heap scope;
   const access_kind access = access_of(op.kind);
   site& success = use_site(op.order, access);
@@ -93,6 +103,7 @@ event& explorer::add_atomic(const atomic_op& op) {
   added.success_mode = mode::of(success.order);
   // Releasing means nothing to a read, so one order serves for a CAS's failure as it is.
   added.failure_mode = failure != nullptr ? mode::of(failure->order) : added.success_mode;
+  if (has_leaders_) added.leader = leader_of(added);
   if (access != access_kind::load) find_load_buffering(graph_, added, load_buffering_);
   if (access == access_kind::store) {
     graph_.finish_write(added, op.operand, added.success_mode);
@@ -104,7 +115,21 @@ event& explorer::add_atomic(const atomic_op& op) {
   return added;
 }
 
+// Most operations of most runs are replayed, with nothing to wait for; this is replay() for them.
 atomic_outcome explorer::perform(const atomic_op& op) {
+  lane& me = *current_;
+  event* const step = me.next;
+  if (step == nullptr || step->act != action_of(op.kind) || op.kind == atomic_kind::wait ||
+      step->address != op.address || step->operand != op.operand || step->expected != op.expected ||
+      step->prev != me.last || (step->source != nullptr && step->source->ran <= run_start_)) {
+    return perform_slowly(op);
+  }
+  take_step(*step);
+  if (step->rmw) take_step(*step->successor);
+  return {step->value, step->rmw};
+}
+
+[[gnu::noinline]] atomic_outcome explorer::perform_slowly(const atomic_op& op) {
   const event* step = replay(action_of(op.kind), op.address, op.order.where);
   if (step == nullptr) {
     step = &add_atomic(op);
@@ -118,7 +143,7 @@ atomic_outcome explorer::perform(const atomic_op& op) {
   return {step->value, step->rmw};
 }
 
-event& explorer::add_plain(const plain_op& op) {
+[[gnu::flatten]] event& explorer::add_plain(const plain_op& op) {
   const ordinary_heap scope;
   const bool reads = op.kind == plain_kind::read;
   event& added = append(action_of(op.kind), reads ? event_kind::touch : event_kind::write,
@@ -172,6 +197,7 @@ const event& explorer::synchronise(action act, const void* address, value_kind k
   added.operand = lane_bit(added.lane);
   added.success_mode = kind == value_kind::mutex ? mode::acquire : 0;
   added.failure_mode = 0;
+  if (has_leaders_) added.leader = leader_of(added);
   tree_.add_read(added);
   commit(added);
   return added;
@@ -249,7 +275,7 @@ void explorer::discard() {
 
 void explorer::attempt_failed(std::uint64_t mark, place where) {
   const lane& me = *current_;
-  for (auto index = static_cast<std::uint32_t>(mark); index < me.done; ++index) {
+  for (auto index = static_cast<std::uint32_t>(mark); index < me.done(); ++index) {
     const event& step = *(*me.events)[index];
     if (is_harmless_in_failed_attempt(step)) continue;
     fail(failure_kind::misuse,
@@ -257,7 +283,7 @@ void explorer::attempt_failed(std::uint64_t mark, place where) {
          "it read",
          step.where.file != nullptr ? step.where : where);
   }
-  if (me.done > mark && me.last->pinned && !guide_) end_run(ending::pruned);
+  if (me.done() > mark && me.last->pinned && !guide_) end_run(ending::pruned);
   block({waiting::spinning, static_cast<std::uint32_t>(mark), where});
 }
 

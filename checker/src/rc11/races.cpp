@@ -26,7 +26,8 @@ const event* find_recent_access(const location& loc, const event* skipped, Predi
 
 // Whether the read's thread goes on, within `past`, to something that another thread there sees,
 // other than through the read's own location.
-bool leaves_thread_elsewhere(const graph& searched, const event& read, const event& point) {
+[[gnu::noinline]] bool leaves_thread_elsewhere(const graph& searched, const event& read,
+                                               const event& point) {
   const std::vector<event*>& lane = searched.lane(read.lane);
   for (std::uint32_t index = read.index; index < (*point.past)[read.lane]; ++index) {
     const event& later = *lane[index];

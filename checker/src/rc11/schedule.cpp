@@ -87,8 +87,10 @@ std::uint64_t pretend_to_run(const graph& searched, std::uint64_t tick) {
 
 std::string encode_schedule(std::span<const event* const> in_order, int failed_lane) {
   std::vector<const event*> operations;
-  std::copy_if(in_order.begin(), in_order.end(), std::back_inserter(operations),
-               [](const event* step) { return step->kind != event_kind::write || !step->rmw; });
+  std::copy_if(
+      in_order.begin(), in_order.end(), std::back_inserter(operations), [](const event* step) {
+        return step->act != action::follow && (step->kind != event_kind::write || !step->rmw);
+      });
   std::uint32_t fingerprint = 0;
   std::uint64_t count = 0;
   std::string stretches;

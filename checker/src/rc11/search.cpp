@@ -5,13 +5,14 @@
 
 namespace fencepost::detail::rc11 {
 
-search_tree::search_tree(graph& explored, std::uint32_t spurious_limit)
-    : graph_(explored), psc_(explored), spurious_limit_(spurious_limit) {}
+search_tree::search_tree(graph& explored, std::uint32_t spurious_limit, const search_share* share)
+    : graph_(explored), psc_(explored), spurious_limit_(spurious_limit), share_(share) {}
 
 void search_tree::open_frame(event& subject, event* revisited, std::size_t first,
                              bool has_default) {
   if (first == alternatives_.size() && revisited == nullptr) return;
-  frames_.push_back({&subject, revisited, first, first, graph_.clock_mark(), has_default});
+  frames_.push_back({&subject, revisited, first, first, graph_.clock_mark(), has_default, 0});
+  if (share_ != nullptr && part_depth_ == 0) weigh_frame();
 }
 
 std::uint8_t search_tree::variants_of(const event& read, const event& source) const {
@@ -80,7 +81,7 @@ bool search_tree::add_write_half(event& read) {
   open_frame(write, nullptr, first, has_slot);
   if (!has_slot) return false;
   graph_.place(write, slot);
-  return psc_.allows(write);
+  return allows(write);
 }
 
 // The write is not yet in coherence order.
@@ -120,14 +121,20 @@ bool search_tree::is_canonical(const event& checked, const event& write) const {
   return true;
 }
 
-bool search_tree::advance() {
+[[gnu::flatten]] bool search_tree::advance() {
+  if (std::exchange(foreign_, false)) {
+    while (frames_.size() > part_depth_) close_frame();
+  }
   while (!frames_.empty()) {
     frame& top = frames_.back();
     if (top.next == alternatives_.size()) {
       close_frame();
-    } else if (take(top, alternatives_[top.next++])) {
-      return true;
+      continue;
     }
+    const alternative taken = alternatives_[top.next++];
+    if (share_ != nullptr && !enter_branch()) continue;
+    wandered_ = frames_.size();
+    if (take(top, taken)) return true;
   }
   return false;
 }
@@ -147,7 +154,7 @@ bool search_tree::take(const frame& top, alternative taken) {
     graph_.forget_source(subject);
     graph_.read_from(subject, *taken.target, taken.variant);
     subject.pinned = true;
-    if (!psc_.allows(subject)) return false;
+    if (!allows(subject)) return false;
     if (!subject.rmw) return true;
     if (!add_write_half(subject)) return false;
     changed_.push_back(&graph_.newest());
@@ -160,7 +167,7 @@ bool search_tree::take(const frame& top, alternative taken) {
     return false;
   }
   graph_.place(subject, taken.slot);
-  return psc_.allows(subject);
+  return allows(subject);
 }
 
 // Keeps the events up to the read and those in the write's past, and leaves the read with no
@@ -202,7 +209,7 @@ bool search_tree::take_revisit(event& write, event& read, alternative taken) {
   graph_.place(write, taken.slot);
   graph_.read_from(read, write, taken.variant);
   read.pinned = taken.variant != 0;
-  if (!psc_.allows(write) || !psc_.allows(read)) return false;
+  if (!allows(write) || !allows(read)) return false;
   changed_.push_back(&read);
   if (read.rmw) {
     if (!add_write_half(read)) return false;
@@ -237,43 +244,6 @@ void search_tree::close_frame() {
   for (; hidden_.size() > before.hidden_mark; hidden_.pop_back()) graph_.relink(*hidden_.back());
   graph_.restore_source(read);
   revisits_.pop_back();
-}
-
-double search_tree::fraction_done() const {
-  double done = 0;
-  double share = 1;
-  for (std::size_t depth = 0; depth < frames_.size(); ++depth) {
-    const frame& level = frames_[depth];
-    const std::size_t end =
-        depth + 1 < frames_.size() ? frames_[depth + 1].first : alternatives_.size();
-    const std::size_t extra = level.has_default ? 1 : 0;
-    const std::size_t begun = level.next - level.first + extra;
-    share /= static_cast<double>(std::max<std::size_t>(end - level.first + extra, 1));
-    if (begun > 1) done += share * static_cast<double>(begun - 1);
-  }
-  return done;
-}
-
-void search_tree::restart_for_steering() {
-  while (!frames_.empty()) close_frame();
-  graph_.clear();
-  steering_ = true;
-}
-
-bool search_tree::steer(event& newest, std::uint32_t distance, std::uint8_t variant) {
-  if (distance == 0 && variant == 0) return true;
-  if (!frames_.empty() && frames_.back().subject->stamp > newest.stamp) close_frame();
-  if (frames_.empty() || frames_.back().subject != &newest) return false;
-  graph_.cut_back(newest, graph_.clock_mark());
-  for (std::size_t i = frames_.back().first; i < alternatives_.size(); ++i) {
-    const alternative each = alternatives_[i];
-    std::size_t back = each.slot;
-    if (newest.kind == event_kind::read) back = newest.loc->co.size() - 1 - each.target->co_index;
-    if (newest.kind == event_kind::write)
-      back = each.target != nullptr ? 0 : newest.co_index - back;
-    if (back == distance && each.variant == variant) return take(frames_.back(), each);
-  }
-  return false;
 }
 
 }  // namespace fencepost::detail::rc11

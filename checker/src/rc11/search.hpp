@@ -11,17 +11,19 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <random>
 #include <span>
 #include <vector>
 
 #include "rc11/consistency.hpp"
 #include "rc11/graph.hpp"
+#include "rc11/symmetry.hpp"
 
 namespace fencepost::detail::rc11 {
 
 class search_tree {
  public:
-  search_tree(graph& explored, std::uint32_t spurious_limit);
+  search_tree(graph& explored, std::uint32_t spurious_limit, const search_share* share);
 
   // Each takes the newest event. A read that goes on to write gets its write half too.
   void add_read(event& read);
@@ -37,6 +39,18 @@ class search_tree {
   std::span<event* const> changed() const { return changed_; }
   // The share of the tree that lies behind the search, if all siblings were the same size.
   double fraction_done() const;
+
+  // With a share: whether the newest event's default began a part that is not ours; whether the run
+  // that just ended is ours to count; and the part that the search is in or about to begin.
+  bool in_foreign_part() const { return foreign_; }
+  bool owns_run();
+  std::uint64_t part() const { return part_depth_ != 0 ? parts_ - 1 : parts_; }
+
+  // For sampling. wander() picks a random branch at each frame that it has not yet seen, and says
+  // whether that left the graph as it was, moved to another consistent graph, or led nowhere.
+  enum class wandering : std::uint8_t { stayed, moved, lost };
+  void restart();
+  wandering wander(std::mt19937_64& random);
 
   // Empties the graph, to build one given execution in which any source may be asked for.
   void restart_for_steering();
@@ -60,6 +74,7 @@ class search_tree {
     std::size_t next;
     std::size_t clock_mark;
     bool has_default;
+    double weight;  // with a share: the part of the tree under each branch, if all were alike
   };
 
   // What a revisit has to put back.
@@ -72,6 +87,9 @@ class search_tree {
 
   void open_frame(event& subject, event* revisited, std::size_t first, bool has_default);
   void close_frame();
+  void weigh_frame();
+  bool enter_branch();
+  bool allows(const event& added) { return follows_its_leader(added) && psc_.allows(added); }
   std::uint8_t variants_of(const event& read, const event& source) const;
   void list_revisits(const event& write);
   bool is_canonical(const event& checked, const event& write) const;
@@ -89,6 +107,13 @@ class search_tree {
   std::vector<revisit_record> revisits_;
   std::vector<event*> hidden_;
   std::vector<event*> changed_;
+
+  const search_share* share_;
+  double weight_ = 1;
+  std::uint64_t parts_ = 0;
+  std::size_t part_depth_ = 0;  // frames up to the one whose branch is the current part, or 0
+  bool foreign_ = false;
+  std::size_t wandered_ = 0;
 };
 
 }  // namespace fencepost::detail::rc11

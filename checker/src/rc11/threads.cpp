@@ -16,10 +16,11 @@ void explorer::run_model() {
   replay_end_ = tick_ + graph_.size();
   for (; blocked_ != 0; blocked_ &= blocked_ - 1) waits_[std::countr_zero(blocked_)] = {};
   for (int number = 0; number < graph_.lane_count(); ++number) {
-    lanes_[number].done = 0;
+    lanes_[number].next = graph_.first_of(number);
     lanes_[number].joined_by = nullptr;
   }
-  runnable_ = parked_ = unjoined_ = finished_ = 0;
+  parked_ = unjoined_ = finished_ = 0;
+  runnable_ = lane_bit(0);
   start_lane(lanes_[0], graph_.root());
   active = this;
   switch_to(lanes_[0]);
@@ -31,20 +32,21 @@ void explorer::start_lane(lane& started, event& origin) {
                                            started.stack.size(), thread_main);
   started.last = &origin;
   started.needs = nullptr;
-  started.joiner = nullptr;
-  runnable_ |= lane_bit(started.number);
 }
 
-void explorer::thread_main(context::transfer_t from) {
+[[gnu::flatten]] void explorer::thread_main(context::transfer_t from) {
   auto& self = *static_cast<explorer*>(from.data);
   self.previous_->context = from.fctx;
   *self.exceptions_ = {};
   const lane& me = *self.current_;
   if (me.number == 0) {
     self.run_body();
-  } else {
-    self.run_member(*me.group, me.member);
+    if (me.next != nullptr) self.diverged(me.next->where);
+    self.end_run(ending::complete);
   }
+  const team& own = *me.member_of;
+  if (own.group.interchangeable) self.follow_leader();
+  self.run_member(own.group, std::popcount(own.members & (lane_bit(me.number) - 1)));
   self.finish_thread();
 }
 
@@ -84,7 +86,17 @@ explorer::lane* explorer::next_lane() {
   return candidates != 0 ? &lanes_[std::countr_zero(candidates)] : nullptr;
 }
 
-void explorer::hand_over() {
+// For a thread that will not run again, so nothing of it is kept.
+void explorer::leave() {
+  lane* const next = next_lane();
+  if (next == nullptr) end_run(ending::stalled);
+  previous_ = std::exchange(current_, next);
+  model_memory::entered = next->arena;
+  context::jump_fcontext(next->context, this);
+  __builtin_unreachable();
+}
+
+[[gnu::flatten]] void explorer::hand_over() {
   lane* const next = next_lane();
   if (next == nullptr) end_run(ending::stalled);
   if (next != current_) switch_to(*next);
@@ -110,8 +122,7 @@ void explorer::block(lane_wait wait) {
   waits_[current_->number] = wait;
   blocked_ |= lane_bit(current_->number);
   runnable_ &= ~lane_bit(current_->number);
-  hand_over();
-  __builtin_unreachable();
+  leave();
 }
 
 // A lane that is used again keeps its list of events, so the thread that had it must have been
@@ -139,43 +150,40 @@ lane_set explorer::free_lanes(int count, place where) {
   return found;
 }
 
-lane_set explorer::spawn(const thread_group& group, bool marks_finish) {
+event& explorer::add_spawn(const thread_group& group) {
+  const ordinary_heap scope;
+  wait_for_turn();
+  const lane_set children = free_lanes(group.count, group.where);
+  event& added = append(action::spawn, event_kind::other, nullptr, {}, group.where);
+  added.operand = group.count;
+  graph_.finish_spawn(added, children, unjoined_ == 0);
+  found_.threads = std::max(found_.threads, std::popcount(unjoined_ | children));
+  commit(added);
+  return added;
+}
+
+void explorer::spawn(team& started) {
+  const thread_group& group = started.group;
   event* step = replay(action::spawn, nullptr, group.where);
-  if (step == nullptr) {
-    const ordinary_heap scope;
-    wait_for_turn();
-    const lane_set children = free_lanes(group.count, group.where);
-    step = &append(action::spawn, event_kind::other, nullptr, {}, group.where);
-    step->operand = group.count;
-    graph_.finish_spawn(*step, children, unjoined_ == 0);
-    found_.threads = std::max(found_.threads, std::popcount(unjoined_ | children));
-    commit(*step);
-  } else if (step->operand != static_cast<std::uint64_t>(group.count)) {
-    diverged(group.where);
-  }
-  const lane_set children = step->expected;
-  int member = 0;
+  if (step == nullptr) step = &add_spawn(group);
+  if (step->operand != static_cast<std::uint64_t>(group.count)) diverged(group.where);
+  const lane_set children = started.members = step->expected;
   for (lane_set rest = children; rest != 0; rest &= rest - 1) {
     lane& child = lanes_[std::countr_zero(rest)];
     start_lane(child, *step);
-    child.group = &group;
-    child.member = member++;
-    child.marks_finish = marks_finish;
+    child.member_of = &started;
   }
+  runnable_ |= children;
   unjoined_ |= children;
   finished_ &= ~children;
   threads_start(current_->number, children);
-  return children;
 }
 
-void explorer::join(lane_set children, place where) {
-  lane& me = *current_;
-  me.joining = children & ~finished_;
-  if (me.joining != 0) {
-    for (lane_set rest = me.joining; rest != 0; rest &= rest - 1) {
-      lanes_[std::countr_zero(rest)].joiner = &me;
-    }
-    runnable_ &= ~lane_bit(me.number);
+void explorer::join(team& joined, place where) {
+  const lane_set children = joined.members;
+  if ((children & ~finished_) != 0) {
+    joined.joiner = current_->number;
+    runnable_ &= ~lane_bit(current_->number);
     hand_over();
   }
   event* step = replay(action::join, nullptr, where);
@@ -189,33 +197,58 @@ void explorer::join(lane_set children, place where) {
   for (lane_set rest = unjoined_ != 0 ? children : 0; rest != 0; rest &= rest - 1) {
     lanes_[std::countr_zero(rest)].joined_by = step;
   }
-  threads_joined(me.number, children);
+  threads_joined(current_->number, children);
 }
 
-// A join that leaves one thread running needs no event at the end of each of the others: everything
-// happens before it.
 void explorer::run_threads(const thread_group& group) {
-  join(spawn(group, current_->number != 0 || unjoined_ != 0), group.where);
+  team threads{group, current_->number != 0 || unjoined_ != 0};
+  spawn(threads);
+  join(threads, group.where);
+}
+
+// See symmetry.hpp. A wait is no leader, since what can wake it depends on its true past.
+[[gnu::noinline]] void explorer::follow_leader() {
+  const lane& me = *current_;
+  const lane_set earlier = me.member_of->members & (lane_bit(me.number) - 1);
+  if (earlier == 0 || !search_.symmetry || guide_) return;
+  if (replay(action::follow, nullptr, nowhere) != nullptr) return;
+  const ordinary_heap scope;
+  wait_for_turn();
+  lane& before = lanes_[std::bit_width(earlier) - 1];
+  const auto first_decision = [&] {
+    const event* found = nullptr;
+    for (const event* step = before.last; step != me.last; step = step->prev) {
+      if (is_decision(*step)) found = step;
+    }
+    return found;
+  };
+  while (first_decision() == nullptr && (runnable_ & lane_bit(before.number)) != 0) {
+    switch_to(before);
+  }
+  const event* leader = first_decision();
+  event& added = append(action::follow, event_kind::other, nullptr, {}, nowhere);
+  if (leader != nullptr && leader->act != action::wait) graph_.finish_follow(added, *leader);
+  has_leaders_ = true;
+  commit(added);
 }
 
 void explorer::finish_thread() {
-  lane& me = *current_;
-  if (me.marks_finish && replay(action::finish, nullptr, nowhere) == nullptr) {
-    const ordinary_heap scope;
-    commit(append(action::finish, event_kind::other, nullptr, {}, nowhere));
+  const lane& me = *current_;
+  const team& own = *me.member_of;
+  if (own.marks_finish) [[unlikely]] {
+    mark_finish();
   }
-  if (me.done < me.events->size() && (*me.events)[me.done]->prev == me.last) {
-    diverged((*me.events)[me.done]->where);
-  }
-  if (me.number == 0) end_run(ending::complete);
-  const lane_set bit = lane_bit(me.number);
-  runnable_ &= ~bit;
-  finished_ |= bit;
-  if (me.joiner != nullptr && (me.joiner->joining &= ~bit) == 0) {
-    runnable_ |= lane_bit(me.joiner->number);
-  }
-  hand_over();
-  __builtin_unreachable();
+  if (me.next != nullptr && me.next->prev == me.last) diverged(me.next->where);
+  runnable_ &= ~lane_bit(me.number);
+  finished_ |= lane_bit(me.number);
+  if ((own.members & ~finished_) == 0 && own.joiner >= 0) runnable_ |= lane_bit(own.joiner);
+  leave();
+}
+
+[[gnu::noinline]] void explorer::mark_finish() {
+  if (replay(action::finish, nullptr, nowhere) != nullptr) return;
+  const ordinary_heap scope;
+  commit(append(action::finish, event_kind::other, nullptr, {}, nowhere));
 }
 
 }  // namespace fencepost::detail::rc11

@@ -48,6 +48,7 @@ step_kind step_kind_of(const event& step) {
     case action::spawn:
       return step_kind::spawn;
     case action::finish:
+    case action::follow:
     case action::join:
       return step_kind::join;
     default:
@@ -70,7 +71,7 @@ std::string detail_of(const event& step) {
 bool is_shown(const event& step) {
   if (step.act == action::spurious_wake || step.act == action::timeout) return step.value != 0;
   if (step.act == action::wake) return !blocks(step, *step.source);
-  return step.act != action::finish;
+  return step.act != action::finish && step.act != action::follow;
 }
 
 bool gained_from_another_thread(const event& step, int lane_count) {

@@ -1,4 +1,4 @@
-// Runs one engine on one model, and judges what it found against the model's options.
+// Runs one engine on one model.
 #include <fmt/core.h>
 
 #include <chrono>
@@ -9,6 +9,7 @@
 
 #include "runtime/arena.hpp"
 #include "runtime/model_run.hpp"
+#include "runtime/verdicts.hpp"
 
 namespace fencepost {
 namespace {
@@ -45,37 +46,6 @@ result run_engine(const detail::search_request& request) {
   }
 }
 
-bool held(verdict reached) {
-  return reached == verdict::exhausted || reached == verdict::bounded ||
-         reached == verdict::sampled;
-}
-
-void judge_vacuity(result& found, const model_options& options) {
-  if (found.executions == 0) {
-    found.verdict = verdict::vacuous;
-    found.message = "no execution completed";
-    return;
-  }
-  for (const std::string& wanted : options.must_reach) {
-    if (found.reached.contains(wanted)) continue;
-    found.verdict = verdict::vacuous;
-    found.message += (found.message.empty() ? "no execution reached \"" : " or \"") + wanted + '"';
-  }
-}
-
-void judge_expectation(result& found, failure_kind expected) {
-  found.ok = found.failure && found.failure->kind == expected;
-  if (found.ok) return;
-  if (found.failure) {
-    found.message = fmt::format("expected {}, but found {}", to_string(expected),
-                                to_string(found.failure->kind));
-  } else if (held(found.verdict)) {
-    found.message = fmt::format("expected {}, but found no failure", to_string(expected));
-    // Relacy cannot produce every execution, so only the exact engine has to find it.
-    found.ok = found.engine == engine::relacy;
-  }
-}
-
 }  // namespace
 
 result explore(const std::function<void()>& body, const model_options& options,
@@ -88,6 +58,12 @@ result explore(const std::function<void()>& body, const model_options& options,
             .verdict = verdict::failed,
             .failure = failure{.kind = failure_kind::misuse, .message = fault, .summary = fault}};
   }
+  if (search.engine != engine::rc11 && (search.share || search.samples != 0)) {
+    return {.engine = search.engine,
+            .verdict = verdict::skipped,
+            .ok = true,
+            .message = "only rc11 can sample or share a search"};
+  }
   if (!options.engines.contains(search.engine)) {
     return {.engine = search.engine,
             .verdict = verdict::skipped,
@@ -98,9 +74,12 @@ result explore(const std::function<void()>& body, const model_options& options,
   result found = run_engine({body, options, search});
   found.engine = search.engine;
   found.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  if (held(found.verdict) && !search.schedule) judge_vacuity(found, options);
-  found.ok = held(found.verdict);
-  if (options.expect.kind) judge_expectation(found, *options.expect.kind);
+  if (search.share && found.verdict == verdict::exhausted) {
+    found.share_finished = true;
+    found.verdict = verdict::incomplete;
+    found.message = "this is one share of the search, and proves nothing by itself";
+  }
+  detail::judge(found, options);
   return found;
 }
 

@@ -98,6 +98,7 @@ void model_run::begin_execution() {
   if (std::exchange(clocks_used_, false)) {
     for (thread_record& thread : threads_) thread.time = 0;
   }
+  interchangeable_ = 0;
   reached_now_.clear();
   ++runs_;
   if (search_.monitor != nullptr) search_.monitor->runs.store(runs_, std::memory_order_relaxed);
@@ -115,13 +116,18 @@ void model_run::threads_joined(int parent, lane_set children) {
   for (lane_set rest = clocks_used_ ? children : 0; rest != 0; rest &= rest - 1) {
     joiner.time = std::max(joiner.time, threads_[std::countr_zero(rest)].time);
   }
+  const bool unordered = (children & interchangeable_) != 0;
+  interchangeable_ &= ~children;
+  if ((children & observers_) == 0) return;
+  const ordinary_heap scope;
+  std::vector<std::string> observed;
   for (lane_set rest = children & observers_; rest != 0; rest &= rest - 1) {
-    const ordinary_heap scope;
-    std::string& observed = threads_[std::countr_zero(rest)].observed;
-    append_observation(joiner.observed, observed);
-    observed.clear();
-    observers_ |= lane_bit(parent);
+    observed.push_back(std::exchange(threads_[std::countr_zero(rest)].observed, {}));
   }
+  // An outcome must not tell interchangeable threads apart.
+  if (unordered) std::sort(observed.begin(), observed.end());
+  for (const std::string& text : observed) append_observation(joiner.observed, text);
+  observers_ |= lane_bit(parent);
 }
 
 void model_run::fail_by_exception() {

@@ -69,6 +69,7 @@ class model_run : public runtime {
   // Run on the new thread. An exception that escapes is a failure, as is a leak after the body.
   void run_body();
   void run_member(const thread_group& group, int index) {
+    if (group.interchangeable) interchangeable_ |= lane_bit(current_lane());
     try {
       group.run(group.context, index);
     } catch (...) {
@@ -104,6 +105,7 @@ class model_run : public runtime {
 
   std::array<thread_record, max_lanes> threads_;
   lane_set observers_ = 0;
+  lane_set interchangeable_ = 0;
   bool clocks_used_ = false;
   std::map<std::string, bool, std::less<>> reached_ever_;  // true once a complete execution did
   std::vector<std::pair<const std::string, bool>*> reached_now_;
