@@ -11,6 +11,7 @@ function(fencepost_checker_test name)
   set_tests_properties(checker.${name} PROPERTIES LABELS checker)
 endfunction()
 
+fencepost_checker_test(rc11)
 fencepost_checker_test(relacy)
 
 fencepost_checker_test(litmus)

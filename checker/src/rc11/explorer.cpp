@@ -24,10 +24,11 @@ explorer::explorer(const search_request& request)
       exceptions_(reinterpret_cast<exception_state*>(abi::__cxa_get_globals())) {
   for (int number = 0; number < max_lanes; ++number) {
     lanes_[number].number = number;
+    lanes_[number].bit = lane_bit(number);
     lanes_[number].arena = model_memory::arena_of(number);
     lanes_[number].events = &graph_.lane(number);
   }
-  lanes_[0].stack = model_memory::stack_of(0, model_.stack_size);
+  map_stack(lanes_[0]);
 }
 
 result explorer::search() {

@@ -15,7 +15,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <span>
+
 #include <string>
 
 #include "rc11/counterexample.hpp"
@@ -76,13 +76,13 @@ class explorer : public model_run {
     const std::vector<event*>* events = nullptr;
     event* next = nullptr;  // the first of `events` that has not run
     event* last = nullptr;  // the thread's latest step in this run, or the spawn that began it
-    const event* needs = nullptr;  // the source that its next step waits for
 
     int number = 0;
+    lane_set bit = 0;
 
     const event* joined_by = nullptr;
     const team* member_of = nullptr;
-    std::span<std::byte> stack;
+    std::byte* stack_top = nullptr;
 
     // How many of `events` have run.
     std::uint32_t done() const {
@@ -110,7 +110,8 @@ class explorer : public model_run {
   // threads.cpp
   void run_model();
   static void thread_main(boost::context::detail::transfer_t from);
-  static void start_lane(lane& started, event& origin);
+  void map_stack(lane& user);
+  void start_lane(lane& started, event& origin) const;
   lane_set free_lanes(int count, place where);
   void spawn(team& started);
   event& add_spawn(const thread_group& group);
@@ -120,7 +121,9 @@ class explorer : public model_run {
   [[noreturn]] void finish_thread();
   [[noreturn]] void block(lane_wait wait);
   [[noreturn]] void end_run(ending why);
-  void wait_for_source(const event& source);
+  bool is_ready(const event& step) const {
+    return step.source == nullptr || step.source->ran > run_start_;
+  }
   void wait_for_turn();
   lane* next_lane();
   void hand_over();
@@ -155,6 +158,7 @@ class explorer : public model_run {
   lane_set parked_ = 0;  // runnable, but at a new operation before its turn
   lane_set unjoined_ = 0;
   lane_set finished_ = 0;
+  lane_set joined_early_ = 0;  // while other threads ran on; `joined_by` says where
   bool has_leaders_ = false;
   lane_set blocked_ = 0;
   std::array<lane_wait, max_lanes> waits_;
@@ -184,7 +188,7 @@ inline event* explorer::replay(action act, const void* address, place where) {
   if (step.act != act || step.address != address || step.prev != me.last) [[unlikely]] {
     diverged(where);
   }
-  if (step.source != nullptr && step.source->ran <= run_start_) wait_for_source(*step.source);
+  if (!is_ready(step)) hand_over();
   take_step(step);
   if (step.rmw) take_step(*step.successor);
   return &step;

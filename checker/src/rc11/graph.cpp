@@ -149,10 +149,11 @@ event& graph::append(int lane, event& prev, action act, event_kind kind, locatio
   added.newer = &root_;
   added.older->newer = root_.older = &added;
   added.leader = added.successor = nullptr;
-  added.link = lanes_[lane].empty() ? &heads_[lane] : &lanes_[lane].back()->successor;
+  added.index = ++lane_sizes_.steps[lane];
+  added.link = added.index == 1 ? &heads_[lane] : &lanes_[lane].back()->successor;
   *added.link = &added;
   lanes_[lane].push_back(&added);
-  added.index = static_cast<std::uint32_t>(lanes_[lane].size());
+
   ++size_;
   return added;
 }
@@ -266,12 +267,9 @@ void graph::finish_spawn(event& spawn, lane_set children, bool alone) {
 }
 
 void graph::finish_join(event& join, lane_set children, bool alone) {
-  vector_clock& hb = copy_of(*join.hb);
+  vector_clock& hb = copy_of(alone ? lane_sizes_ : *join.hb);
   join.hb = &hb;
   if (alone) {
-    for (int number = 0; number < lane_count_; ++number) {
-      hb.steps[number] = static_cast<std::uint32_t>(lanes_[number].size());
-    }
     join.past = join.settled = &hb;
     return;
   }
@@ -299,6 +297,7 @@ void graph::unlink(event& hidden) {
   hidden.newer->older = hidden.older;
   *hidden.link = nullptr;
   lanes_[hidden.lane].pop_back();
+  --lane_sizes_.steps[hidden.lane];
   --size_;
   if (hidden.is_sc()) {
     --sc_events_;
@@ -316,6 +315,7 @@ void graph::relink(event& hidden) {
   hidden.older->newer = hidden.newer->older = &hidden;
   *hidden.link = &hidden;
   lanes_[hidden.lane].push_back(&hidden);
+  ++lane_sizes_.steps[hidden.lane];
   ++size_;
   if (hidden.is_sc()) {
     ++sc_events_;

@@ -78,6 +78,7 @@ class graph {
   std::uint32_t sc_events_ = 0;
   std::uint32_t sc_fences_ = 0;
   vector_clock zero_;
+  vector_clock lane_sizes_;
   event root_{};
   pool<event> events_;
   pool<vector_clock> clocks_;

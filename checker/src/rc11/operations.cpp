@@ -121,7 +121,7 @@ atomic_outcome explorer::perform(const atomic_op& op) {
   event* const step = me.next;
   if (step == nullptr || step->act != action_of(op.kind) || op.kind == atomic_kind::wait ||
       step->address != op.address || step->operand != op.operand || step->expected != op.expected ||
-      step->prev != me.last || (step->source != nullptr && step->source->ran <= run_start_)) {
+      step->prev != me.last || !is_ready(*step)) {
     return perform_slowly(op);
   }
   take_step(*step);

@@ -56,7 +56,7 @@ void search_tree::add_write(event& write) {
     for (std::uint32_t slot = last - 1; slot > floor; --slot) {
       if (!splits_rmw(loc, slot)) alternatives_.push_back({nullptr, slot, 0});
     }
-    list_revisits(write);
+    list_revisits(write, write);
     open_frame(write, nullptr, first, true);
   }
   graph_.place(write, last);
@@ -77,15 +77,16 @@ bool search_tree::add_write_half(event& read) {
   const std::uint32_t slot = read.source->co_index + 1;
   const bool has_slot = !splits_rmw(*write.loc, slot);
   const std::size_t first = alternatives_.size();
-  list_revisits(write);
+  list_revisits(write, has_slot ? write : *write.loc->co[slot]);
   open_frame(write, nullptr, first, has_slot);
   if (!has_slot) return false;
   graph_.place(write, slot);
   return allows(write);
 }
 
-// The write is not yet in coherence order.
-void search_tree::list_revisits(const event& write) {
+// The write is not yet in coherence order. Only a revisit that deletes the obstacle, the write that
+// has its slot, can give it one; with none in its way, it is its own obstacle.
+void search_tree::list_revisits(const event& write, const event& obstacle) {
   // A read whose source is older than a write in the new one's past cannot be canonical.
   std::uint32_t oldest = write.stamp;
   for (auto source = write.loc->co.rbegin();; ++source) {
@@ -99,7 +100,8 @@ void search_tree::list_revisits(const event& write) {
   for (event* checked = write.older; checked->stamp >= oldest; checked = checked->older) {
     if (in_past(*checked, write)) continue;
     if (!is_canonical(*checked, write)) return;
-    if (checked->kind == event_kind::read && checked->loc == write.loc) {
+    if (checked->stamp < obstacle.stamp && checked->kind == event_kind::read &&
+        checked->loc == write.loc) {
       alternatives_.push_back({checked, 0, 0});
     }
   }

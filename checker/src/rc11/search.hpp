@@ -91,7 +91,7 @@ class search_tree {
   bool enter_branch();
   bool allows(const event& added) { return follows_its_leader(added) && psc_.allows(added); }
   std::uint8_t variants_of(const event& read, const event& source) const;
-  void list_revisits(const event& write);
+  void list_revisits(const event& write, const event& obstacle);
   bool is_canonical(const event& checked, const event& write) const;
   bool add_write_half(event& read);
   bool take(const frame& top, alternative taken);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <system_error>
 
 #include "rc11/explorer.hpp"
@@ -17,9 +18,8 @@ void explorer::run_model() {
   for (; blocked_ != 0; blocked_ &= blocked_ - 1) waits_[std::countr_zero(blocked_)] = {};
   for (int number = 0; number < graph_.lane_count(); ++number) {
     lanes_[number].next = graph_.first_of(number);
-    lanes_[number].joined_by = nullptr;
   }
-  parked_ = unjoined_ = finished_ = 0;
+  parked_ = unjoined_ = finished_ = joined_early_ = 0;
   runnable_ = lane_bit(0);
   start_lane(lanes_[0], graph_.root());
   active = this;
@@ -27,11 +27,14 @@ void explorer::run_model() {
   active = nullptr;
 }
 
-void explorer::start_lane(lane& started, event& origin) {
-  started.context = context::make_fcontext(started.stack.data() + started.stack.size(),
-                                           started.stack.size(), thread_main);
+void explorer::map_stack(lane& user) {
+  const std::span<std::byte> stack = model_memory::stack_of(user.number, model_.stack_size);
+  user.stack_top = stack.data() + stack.size();
+}
+
+void explorer::start_lane(lane& started, event& origin) const {
+  started.context = context::make_fcontext(started.stack_top, model_.stack_size, thread_main);
   started.last = &origin;
-  started.needs = nullptr;
 }
 
 [[gnu::flatten]] void explorer::thread_main(context::transfer_t from) {
@@ -46,7 +49,7 @@ void explorer::start_lane(lane& started, event& origin) {
   }
   const team& own = *me.member_of;
   if (own.group.interchangeable) self.follow_leader();
-  self.run_member(own.group, std::popcount(own.members & (lane_bit(me.number) - 1)));
+  self.run_member(own.group, std::popcount(own.members & (me.bit - 1)));
   self.finish_thread();
 }
 
@@ -73,7 +76,9 @@ explorer::lane* explorer::next_lane() {
   if (tick_ < replay_end_) {
     for (candidates &= ~parked_; candidates != 0; candidates &= candidates - 1) {
       lane& candidate = lanes_[std::countr_zero(candidates)];
-      if (candidate.needs == nullptr || candidate.needs->ran > run_start_) return &candidate;
+      // The next event may be a later thread's, in a lane that is used again.
+      const event* next = candidate.next;
+      if (next == nullptr || is_ready(*next) || next->prev != candidate.last) return &candidate;
     }
     diverged(nowhere);
   }
@@ -102,17 +107,12 @@ void explorer::leave() {
   if (next != current_) switch_to(*next);
 }
 
-void explorer::wait_for_source(const event& source) {
-  current_->needs = &source;
-  hand_over();
-}
-
 // New events are added only to a graph that has been replayed whole.
 void explorer::wait_for_turn() {
   if (tick_ >= replay_end_ && !guide_) [[likely]] {
     return;
   }
-  const lane_set me = lane_bit(current_->number);
+  const lane_set me = current_->bit;
   parked_ |= me;
   hand_over();
   parked_ &= ~me;
@@ -120,8 +120,8 @@ void explorer::wait_for_turn() {
 
 void explorer::block(lane_wait wait) {
   waits_[current_->number] = wait;
-  blocked_ |= lane_bit(current_->number);
-  runnable_ &= ~lane_bit(current_->number);
+  blocked_ |= current_->bit;
+  runnable_ &= ~current_->bit;
   leave();
 }
 
@@ -132,13 +132,13 @@ lane_set explorer::free_lanes(int count, place where) {
   for (int number = 1; number < max_lanes && std::popcount(found) < count; ++number) {
     lane& candidate = lanes_[number];
     if ((unjoined_ & lane_bit(number)) != 0) continue;
-    if (candidate.joined_by != nullptr && !happens_before(*candidate.joined_by, *current_->last)) {
+    if ((joined_early_ & candidate.bit) != 0 &&
+        !happens_before(*candidate.joined_by, *current_->last)) {
       continue;
     }
     found |= lane_bit(number);
     try {
-      if (candidate.stack.empty())
-        candidate.stack = model_memory::stack_of(number, model_.stack_size);
+      if (candidate.stack_top == nullptr) map_stack(candidate);
     } catch (const std::system_error& error) {
       give_up(error.what());
     }
@@ -183,7 +183,7 @@ void explorer::join(team& joined, place where) {
   const lane_set children = joined.members;
   if ((children & ~finished_) != 0) {
     joined.joiner = current_->number;
-    runnable_ &= ~lane_bit(current_->number);
+    runnable_ &= ~current_->bit;
     hand_over();
   }
   event* step = replay(action::join, nullptr, where);
@@ -194,6 +194,7 @@ void explorer::join(team& joined, place where) {
     commit(*step);
   }
   unjoined_ &= ~children;
+  joined_early_ = unjoined_ != 0 ? joined_early_ | children : 0;
   for (lane_set rest = unjoined_ != 0 ? children : 0; rest != 0; rest &= rest - 1) {
     lanes_[std::countr_zero(rest)].joined_by = step;
   }
@@ -209,7 +210,7 @@ void explorer::run_threads(const thread_group& group) {
 // See symmetry.hpp. A wait is no leader, since what can wake it depends on its true past.
 [[gnu::noinline]] void explorer::follow_leader() {
   const lane& me = *current_;
-  const lane_set earlier = me.member_of->members & (lane_bit(me.number) - 1);
+  const lane_set earlier = me.member_of->members & (me.bit - 1);
   if (earlier == 0 || !search_.symmetry || guide_) return;
   if (replay(action::follow, nullptr, nowhere) != nullptr) return;
   const ordinary_heap scope;
@@ -239,8 +240,8 @@ void explorer::finish_thread() {
     mark_finish();
   }
   if (me.next != nullptr && me.next->prev == me.last) diverged(me.next->where);
-  runnable_ &= ~lane_bit(me.number);
-  finished_ |= lane_bit(me.number);
+  runnable_ &= ~me.bit;
+  finished_ |= me.bit;
   if ((own.members & ~finished_) == 0 && own.joiner >= 0) runnable_ |= lane_bit(own.joiner);
   leave();
 }

@@ -2,12 +2,14 @@
 //
 // FENCEPOST_CASES=N multiplies the number of programs. rapidcheck's own RC_PARAMS, such as
 // "seed=7", overrides both the seed and the number.
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <iostream>
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
@@ -119,6 +121,67 @@ TEST_F(generated_programs, strengthening_an_order_adds_nothing) {
     if (stronger.executions < weaker.executions) ++narrowed;
   }));
   EXPECT_GT(narrowed, 0) << "no strengthening had any effect";
+}
+
+// The program's first thread, run by a group of interchangeable threads beside its second thread.
+void run_with_twins(const program& subject, int twins, bool nested) {
+  const phase& scripts = *std::find_if(subject.phases.begin(), subject.phases.end(),
+                                       [](const phase& each) { return each.size() > 1; });
+  shared_objects shared;
+  const auto group = [&] {
+    parallel_symmetric(twins, [&] { seam_thread(shared).run(scripts[0]); });
+  };
+  if (nested) {
+    parallel(group, [&] { seam_thread(shared).run(scripts[1]); });
+  } else {
+    group();
+  }
+  for (const atomic<int>& location : shared.locations)
+    observe(std::to_string(location.load_plain()));
+}
+
+TEST_F(generated_programs, symmetry_loses_no_outcome_and_no_failure) {
+  int reduced = 0;
+  ASSERT_TRUE(rc::check([&] {
+    const program subject = *programs();
+    const auto parallel_phase = std::find_if(subject.phases.begin(), subject.phases.end(),
+                                             [](const phase& each) { return each.size() > 1; });
+    RC_PRE(parallel_phase != subject.phases.end());
+    const std::size_t steps = (*parallel_phase)[0].size();
+    const bool nested = 2 * steps + (*parallel_phase)[1].size() <= 8;
+    RC_PRE(steps <= 5);
+    const int twins = steps == 1 || (steps == 2 && !nested) ? 3 : 2;
+    const auto body = [&] { run_with_twins(subject, twins, nested); };
+    const result whole = explore(body, {.spurious = subject.spurious}, {.symmetry = false});
+    const result part = explore(body, {.spurious = subject.spurious});
+    RC_ASSERT(to_string(part.verdict) == to_string(whole.verdict));
+    if (whole.failure) return;
+    RC_ASSERT(outcome_names(part.outcomes) == outcome_names(whole.outcomes));
+    RC_ASSERT(part.executions <= whole.executions);
+    if (part.executions < whole.executions) ++reduced;
+  }));
+  EXPECT_GT(reduced, programs_per_property / 4);
+}
+
+TEST_F(generated_programs, shares_add_up_to_the_whole_search) {
+  ASSERT_TRUE(rc::check([] {
+    const program subject = *programs();
+    const auto granularity = *rc::gen::element<std::uint64_t>(1, 3, 20, 1000);
+    std::vector<result> shares;
+    for (std::uint64_t index = 0; index < 2; ++index) {
+      const search_share share{granularity, [=](std::uint64_t part) { return part % 2 == index; }};
+      shares.push_back(explore_through_seam(subject, {.share = share}));
+    }
+    const result merged = merge_shares(shares, {});
+    const result whole = explore_briefly(subject);
+    RC_ASSERT(to_string(merged.verdict) == to_string(whole.verdict));
+    if (whole.failure) {
+      RC_ASSERT(merged.failure->schedule == whole.failure->schedule);
+    } else {
+      RC_ASSERT(merged.outcomes == whole.outcomes);
+      RC_ASSERT(merged.blocked == whole.blocked);
+    }
+  }));
 }
 
 }  // namespace
