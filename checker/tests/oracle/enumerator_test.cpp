@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-namespace fencepost::oracle {
+namespace fencepost::oracle::known_answers {
 namespace {
 
 using enum action;
@@ -81,4 +81,4 @@ TEST(oracle, notify_one_wakes_one_waiter) {
 }
 
 }  // namespace
-}  // namespace fencepost::oracle
+}  // namespace fencepost::oracle::known_answers

@@ -139,7 +139,7 @@ rc::Seq<strengthening> simpler_strengthenings(const strengthening& pair) {
 
 rc::Gen<program> programs() {
   return [](rc::Random random, int /*size*/) {
-    return rc::shrinkable::shrinkRecur(draw_affordable(random), simpler_programs);
+    return rc::shrinkable::shrinkRecur(draw_affordable(random), &simpler_programs);
   };
 }
 
@@ -150,7 +150,7 @@ rc::Gen<strengthening> strengthenings() {
     return rc::shrinkable::shrinkRecur(
         strengthening{weaker,
                       stronger.empty() ? weaker : stronger[random.next() % stronger.size()]},
-        simpler_strengthenings);
+        &simpler_strengthenings);
   };
 }
 
