@@ -80,7 +80,7 @@ class inspection_table {
   }
 
   // `guard` is a counter that is odd while the variable changes, and higher afterwards. Globals
-  // with a guard are reported as they all stood at one moment, or not at all.
+  // that share one are reported as they all stood at one moment, or not at all.
   template <class Variable, class Counter>
   void add_global(std::string_view name, const Variable& variable, const Counter& guard) {
     static_assert(sizeof(Counter) == 4 || sizeof(Counter) == 8, "a guard has 32 or 64 bits");

@@ -1,0 +1,34 @@
+find_package(GTest CONFIG REQUIRED)
+
+# One runtime, linked in each of the ways in which a table's symbol must be found.
+foreach(part main runtime)
+  add_library(inspect_${part} OBJECT targets/${part}.cpp)
+  fencepost_own_code(inspect_${part} 0)
+  set_target_properties(inspect_${part} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_link_libraries(inspect_${part} PUBLIC fencepost::primitives)
+endforeach()
+add_library(inspect_library SHARED)
+target_link_libraries(inspect_library PRIVATE inspect_runtime)
+
+add_executable(inspect_tests program_test.cpp reader_test.cpp)
+fencepost_own_code(inspect_tests 0)
+target_link_libraries(inspect_tests PRIVATE
+  fencepost_table_reader GTest::gtest_main nlohmann_json::nlohmann_json)
+target_compile_definitions(inspect_tests PRIVATE
+  INSPECT_PROGRAMS="$<TARGET_FILE_DIR:fencepost-inspect>")
+add_dependencies(inspect_tests fencepost-inspect)
+
+function(fencepost_inspect_target form)
+  add_executable(inspect_target_${form})
+  target_link_libraries(inspect_target_${form} PRIVATE inspect_main ${ARGN})
+  set_target_properties(inspect_target_${form} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:fencepost-inspect>)
+  add_dependencies(inspect_tests inspect_target_${form})
+endfunction()
+fencepost_inspect_target(pie inspect_runtime -pie)
+fencepost_inspect_target(fixed inspect_runtime -no-pie)
+fencepost_inspect_target(stripped inspect_runtime -s -Wl,--export-dynamic-symbol=fencepost_inspection)
+fencepost_inspect_target(shared inspect_library)
+
+add_test(NAME stress.inspect COMMAND inspect_tests --gtest_brief=1)
+set_tests_properties(stress.inspect PROPERTIES LABELS stress)
