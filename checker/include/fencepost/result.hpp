@@ -70,7 +70,8 @@ struct result {
 
   // With search_options::share. One share proves nothing, so its verdict is failed or incomplete.
   bool share_finished = false;    // it searched all the parts that it took
-  std::uint64_t failed_part = 0;  // where the failure lies in the order of the whole search
+  // Where the failure lies in the order of the whole search; with none, how many parts there were.
+  std::uint64_t failed_part = 0;
 
   // With search_options::survey, from the rc11 engine.
   std::map<site_key, site_use> sites{};

@@ -113,6 +113,7 @@ struct location;
 
 struct event : lineage, decision {
   action act;
+  action quick_act;  // `act`, unless replaying it takes more than returning its value
   event_kind kind;
   std::uint8_t lane;
   std::uint8_t success_mode;

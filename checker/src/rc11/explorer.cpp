@@ -39,6 +39,7 @@ result explorer::search() {
     search_samples();
   } else {
     search_all();
+    if (!found_.failure) found_.failed_part = tree_.parts();
   }
   for (const auto& [read, write] : load_buffering_) {
     found_.load_buffering_races.insert({read->key.name, write->key.name});
@@ -99,7 +100,7 @@ bool explorer::take_sample(std::mt19937_64& random) {
 }
 
 // Later runs replay only what they keep, which may leave a thread's steps never compared.
-void explorer::repeat_first_run() {
+[[gnu::noinline]] void explorer::repeat_first_run() {
   if (ending_ > ending::stalled) return;
   const std::size_t size = graph_.size();
   const std::string first_outcome = outcome();
@@ -120,7 +121,7 @@ void explorer::conclude_run() {
   }
 }
 
-void explorer::find_endless_wait() {
+[[gnu::noinline]] void explorer::find_endless_wait() {
   if (!waits_for_ever(graph_, waits_)) return;
   finding_ = {.kind = failure_kind::deadlock, .lane = std::countr_zero(blocked_)};
   for (lane_set rest = blocked_; rest != 0; rest &= rest - 1) {
@@ -163,7 +164,7 @@ bool explorer::changes_conflict() {
 
 // Runs the failed execution once more, slowly, to learn labels and callers. That also proves its
 // schedule: what is reported is what a replay will show.
-void explorer::report_finding() {
+[[gnu::cold, gnu::noinline]] void explorer::report_finding() {
   found_.failed_part = tree_.part();
   found_.verdict = verdict::failed;
   if (finding_.repeatable) {

@@ -70,7 +70,7 @@ class explorer : public model_run {
     int joiner = -1;
   };
 
-  struct lane {
+  struct alignas(128) lane {
     boost::context::detail::fcontext_t context = nullptr;
     model_memory::arena* arena = nullptr;
     const std::vector<event*>* events = nullptr;
@@ -125,6 +125,8 @@ class explorer : public model_run {
     return step.source == nullptr || step.source->ran > run_start_;
   }
   void wait_for_turn();
+  // The lowest of a set that is not empty.
+  lane& lane_at(lane_set lanes) { return lanes_[static_cast<unsigned>(__builtin_ctzll(lanes))]; }
   lane* next_lane();
   void hand_over();
   [[noreturn]] void leave();

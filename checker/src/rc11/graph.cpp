@@ -126,6 +126,7 @@ event& graph::append(int lane, event& prev, action act, event_kind kind, locatio
   static_cast<lineage&>(added) = prev;
   static_cast<decision&>(added) = {};
   added.act = act;
+  added.quick_act = act != action::wait ? act : action::finish;
   added.kind = kind;
   added.lane = static_cast<std::uint8_t>(lane);
   added.revisitor = false;

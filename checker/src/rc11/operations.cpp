@@ -119,13 +119,19 @@ site& explorer::use_site(const order_ref& order, access_kind access, bool cas_fa
 atomic_outcome explorer::perform(const atomic_op& op) {
   lane& me = *current_;
   event* const step = me.next;
-  if (step == nullptr || step->act != action_of(op.kind) || op.kind == atomic_kind::wait ||
-      step->address != op.address || step->operand != op.operand || step->expected != op.expected ||
-      step->prev != me.last || !is_ready(*step)) {
+  if (step == nullptr || step->quick_act != action_of(op.kind) || step->address != op.address ||
+      step->operand != op.operand || step->expected != op.expected || step->prev != me.last ||
+      !is_ready(*step)) {
     return perform_slowly(op);
   }
-  take_step(*step);
-  if (step->rmw) take_step(*step->successor);
+  event* last = step;
+  step->ran = ++tick_;
+  if (step->rmw) {
+    last = step->successor;
+    last->ran = ++tick_;
+  }
+  me.last = last;
+  me.next = last->successor;
   return {step->value, step->rmw};
 }
 

@@ -44,6 +44,7 @@ class search_tree {
   // that just ended is ours to count; and the part that the search is in or about to begin.
   bool in_foreign_part() const { return foreign_; }
   bool owns_run();
+  std::uint64_t parts() const { return parts_; }
   std::uint64_t part() const { return part_depth_ != 0 ? parts_ - 1 : parts_; }
 
   // For sampling. wander() picks a random branch at each frame that it has not yet seen, and says

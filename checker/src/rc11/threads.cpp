@@ -16,9 +16,8 @@ void explorer::run_model() {
   run_start_ = tick_;
   replay_end_ = tick_ + graph_.size();
   for (; blocked_ != 0; blocked_ &= blocked_ - 1) waits_[std::countr_zero(blocked_)] = {};
-  for (int number = 0; number < graph_.lane_count(); ++number) {
-    lanes_[number].next = graph_.first_of(number);
-  }
+  const int lane_count = graph_.lane_count();
+  for (int number = 0; number < lane_count; ++number) lanes_[number].next = graph_.first_of(number);
   parked_ = unjoined_ = finished_ = joined_early_ = 0;
   runnable_ = lane_bit(0);
   start_lane(lanes_[0], graph_.root());
@@ -33,8 +32,8 @@ void explorer::map_stack(lane& user) {
 }
 
 void explorer::start_lane(lane& started, event& origin) const {
-  started.context = context::make_fcontext(started.stack_top, model_.stack_size, thread_main);
   started.last = &origin;
+  started.context = context::make_fcontext(started.stack_top, model_.stack_size, thread_main);
 }
 
 [[gnu::flatten]] void explorer::thread_main(context::transfer_t from) {
@@ -75,7 +74,7 @@ explorer::lane* explorer::next_lane() {
   lane_set candidates = runnable_;
   if (tick_ < replay_end_) {
     for (candidates &= ~parked_; candidates != 0; candidates &= candidates - 1) {
-      lane& candidate = lanes_[std::countr_zero(candidates)];
+      lane& candidate = lane_at(candidates);
       // The next event may be a later thread's, in a lane that is used again.
       const event* next = candidate.next;
       if (next == nullptr || is_ready(*next) || next->prev != candidate.last) return &candidate;
@@ -88,7 +87,7 @@ explorer::lane* explorer::next_lane() {
     if (!guide_->finished() || (candidates & ~parked_) != 0) candidates &= ~parked_;
     if (candidates == 0 && !guide_->finished()) departed();
   }
-  return candidates != 0 ? &lanes_[std::countr_zero(candidates)] : nullptr;
+  return candidates != 0 ? &lane_at(candidates) : nullptr;
 }
 
 // For a thread that will not run again, so nothing of it is kept.
@@ -150,7 +149,7 @@ lane_set explorer::free_lanes(int count, place where) {
   return found;
 }
 
-event& explorer::add_spawn(const thread_group& group) {
+[[gnu::noinline]] event& explorer::add_spawn(const thread_group& group) {
   const ordinary_heap scope;
   wait_for_turn();
   const lane_set children = free_lanes(group.count, group.where);
@@ -169,9 +168,9 @@ void explorer::spawn(team& started) {
   if (step->operand != static_cast<std::uint64_t>(group.count)) diverged(group.where);
   const lane_set children = started.members = step->expected;
   for (lane_set rest = children; rest != 0; rest &= rest - 1) {
-    lane& child = lanes_[std::countr_zero(rest)];
-    start_lane(child, *step);
+    lane& child = lane_at(rest);
     child.member_of = &started;
+    start_lane(child, *step);
   }
   runnable_ |= children;
   unjoined_ |= children;
@@ -201,7 +200,7 @@ void explorer::join(team& joined, place where) {
   threads_joined(current_->number, children);
 }
 
-void explorer::run_threads(const thread_group& group) {
+[[gnu::flatten]] void explorer::run_threads(const thread_group& group) {
   team threads{group, current_->number != 0 || unjoined_ != 0};
   spawn(threads);
   join(threads, group.where);

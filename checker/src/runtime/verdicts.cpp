@@ -86,6 +86,10 @@ result merge_shares(const std::vector<result>& shares, const model_options& opti
     } else if (!share.share_finished && !whole.failure) {
       whole.verdict = verdict::incomplete;
       whole.message = share.message;
+    } else if (whole.verdict == verdict::exhausted &&
+               share.failed_part != shares.front().failed_part) {
+      whole.verdict = verdict::incomplete;
+      whole.message = "the shares did not cut the search into the same parts";
     }
   }
   if (!whole.outcomes.empty() && unobserved != 0) whole.outcomes[""] += unobserved;

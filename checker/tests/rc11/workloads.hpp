@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstdint>
 #include <string_view>
 
 #include <fencepost/model.hpp>
@@ -11,13 +12,17 @@ namespace workloads {
 
 inline constexpr auto relaxed = std::memory_order_relaxed;
 
+struct node {
+  node* next;
+};
+
+inline std::array<node, 32> nodes;
+inline fencepost::atomic<node*> head;
+inline fencepost::atomic<int> x;
+inline std::array<fencepost::atomic<int>, 32> ring_slots;
+
 // Each thread pushes a node with a strong CAS.
 inline void push(int n) {
-  struct node {
-    node* next;
-  };
-  std::array<node, 32> nodes;
-  fencepost::atomic<node*> head{nullptr};
   fencepost::parallel_n(n, [&](int i) {
     node* top = head.load(relaxed);
     do {
@@ -27,7 +32,6 @@ inline void push(int n) {
 }
 
 inline void add(int n) {
-  fencepost::atomic<int> x{0};
   fencepost::parallel_n(n, [&](int) {
     x.fetch_add(1, relaxed);
     x.fetch_add(1, relaxed);
@@ -35,12 +39,10 @@ inline void add(int n) {
 }
 
 inline void mark(int n) {
-  fencepost::atomic<unsigned> x{0};
-  fencepost::parallel_n(n, [&](int i) { x.fetch_or(1U << i, relaxed); });
+  fencepost::parallel_n(n, [&](int i) { x.fetch_or(1 << i, relaxed); });
 }
 
 inline void readers(int n) {
-  fencepost::atomic<int> x{0};
   fencepost::parallel_n(n + 1, [&](int i) {
     if (i == 0) {
       x.store(1, relaxed);
@@ -50,8 +52,6 @@ inline void readers(int n) {
   });
 }
 
-inline std::array<fencepost::atomic<int>, 32> ring_slots;
-
 inline void ring(int n) {
   fencepost::parallel_n(n, [&](int i) {
     ring_slots[i].store(1);
@@ -60,7 +60,6 @@ inline void ring(int n) {
 }
 
 inline void chain(int n) {
-  fencepost::atomic<int> x{0};
   fencepost::parallel_n(n, [&](int i) {
     int expected = i;
     x.compare_exchange_strong(expected, i + 1, relaxed, relaxed);
@@ -68,7 +67,6 @@ inline void chain(int n) {
 }
 
 inline void stores(int n) {
-  fencepost::atomic<int> x{0};
   fencepost::parallel_n(2, [&](int i) {
     for (int k = 1; k <= n; ++k) x.store(i * n + k, relaxed);
   });
