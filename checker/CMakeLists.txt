@@ -33,6 +33,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 fencepost_checker_part(report 0)
 target_link_libraries(fencepost_report PRIVATE nlohmann_json::nlohmann_json)
+fencepost_checker_part(scenario 1)
 fencepost_checker_part(process 1)
 fencepost_checker_part(litmus_syntax 0)
 fencepost_checker_part(litmus 0)
@@ -47,6 +48,7 @@ target_compile_definitions(fencepost_cli PRIVATE FENCEPOST_VERSION="${PROJECT_VE
 add_library(fencepost_checker STATIC
   $<TARGET_OBJECTS:fencepost_report>
   $<TARGET_OBJECTS:fencepost_runtime>
+  $<TARGET_OBJECTS:fencepost_scenario>
   $<TARGET_OBJECTS:fencepost_relacy>
   $<TARGET_OBJECTS:fencepost_rc11>)
 add_library(fencepost::checker ALIAS fencepost_checker)

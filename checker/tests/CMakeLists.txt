@@ -27,6 +27,11 @@ target_link_libraries(oracle_tests PRIVATE rapidcheck)
 set_source_files_properties(oracle/axioms.cpp oracle/enumerator.cpp oracle/thread_state.cpp
   PROPERTIES COMPILE_OPTIONS -O2)
 
+fencepost_checker_test(scenario)
+target_link_libraries(scenario_tests PRIVATE rapidcheck)
+target_compile_definitions(scenario_tests PRIVATE
+  FENCEPOST_PASTED_MODEL="${CMAKE_CURRENT_SOURCE_DIR}/scenario/pasted_model.inc")
+
 # The command line's tests drive these programs as a user would.
 add_executable(cli_fixture cli/fixture/ordinary.cpp cli/fixture/hostile.cpp)
 add_executable(cli_twins cli/fixture/twins.cpp)
