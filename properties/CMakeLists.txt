@@ -8,3 +8,13 @@ target_link_libraries(property_tests PRIVATE fencepost::primitives rapidcheck GT
 
 add_test(NAME properties COMMAND property_tests --gtest_brief=1)
 set_tests_properties(properties PROPERTIES LABELS properties)
+
+if(TARGET fencepost_checker)
+  fencepost_sources(sources concurrent)
+  add_executable(scenario_properties main.cpp ${sources})
+  fencepost_own_code(scenario_properties 1)
+  target_link_libraries(scenario_properties PRIVATE fencepost::checker rapidcheck GTest::gtest)
+
+  add_test(NAME properties.concurrent COMMAND scenario_properties --gtest_brief=1)
+  set_tests_properties(properties.concurrent PROPERTIES LABELS properties)
+endif()
