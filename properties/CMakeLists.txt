@@ -18,3 +18,5 @@ if(TARGET fencepost_checker)
   add_test(NAME properties.concurrent COMMAND scenario_properties --gtest_brief=1)
   set_tests_properties(properties.concurrent PROPERTIES LABELS properties)
 endif()
+
+add_subdirectory(jdk)
