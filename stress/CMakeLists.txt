@@ -16,3 +16,5 @@ set_tests_properties(stress.scenarios PROPERTIES LABELS stress)
 if(NOT FENCEPOST_SANITIZE)
   add_subdirectory(inspect)
 endif()
+
+add_subdirectory(collector)

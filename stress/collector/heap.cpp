@@ -1,0 +1,72 @@
+#include "heap.hpp"
+
+#include <algorithm>
+
+#include "check.hpp"
+
+namespace collector {
+
+paged_heap::paged_heap(std::size_t pages, std::size_t threads)
+    : words_(pages * page_words),
+      starts_(fencepost::heap_region(0, pages * page_bytes, word_bytes)),
+      pages_(pages),
+      epochs_(threads) {
+  for (std::size_t number = pages; number-- > 0;) {
+    pages_[number].start = number * page_bytes;
+    make_free(pages_[number]);
+  }
+}
+
+page& paged_heap::page_of(std::uint64_t offset) {
+  check(offset < bytes(), "a pointer leads outside the heap", offset);
+  return pages_[offset / page_bytes];
+}
+
+object paged_heap::object_at(std::uint64_t offset) {
+  const page& home = page_of(offset);
+  check(starts_.is_marked(offset / word_bytes), "a pointer leads to no object", offset);
+  const object found(&words_[offset / word_bytes], offset);
+  check(offset + found.id().bytes() <= home.start + page_bytes && found.payload_is_intact(),
+        "an object is damaged", offset);
+  return found;
+}
+
+page* paged_heap::take_page(fencepost::epoch_domain::handle& reader, std::uint64_t cycle,
+                            std::size_t spared) {
+  // Claiming from the count first means that the pop cannot come back empty.
+  std::size_t count = free_pages();
+  do {
+    if (count <= spared) return nullptr;
+  } while (!free_count_.compare_exchange_weak(count, count - 1, std::memory_order_acquire));
+  const fencepost::read_section section(reader);
+  page* fresh = free_.pop();
+  fresh->born.store(cycle, std::memory_order_relaxed);
+  return fresh;
+}
+
+void paged_heap::recycle(page& unused) {
+  erase(unused.start, page_bytes);
+  unused.born.store(page::unborn, std::memory_order_relaxed);
+  // No pop that once saw this page on top may be running when the page comes back.
+  epochs_.synchronize();
+  make_free(unused);
+}
+
+word* paged_heap::place(std::uint64_t offset) {
+  starts_.mark(offset / word_bytes);
+  return &words_[offset / word_bytes];
+}
+
+void paged_heap::erase(std::uint64_t offset, std::size_t bytes) {
+  starts_.unmark_range(offset / word_bytes, (offset + bytes) / word_bytes);
+  words_.write_plain(offset / word_bytes, bytes / word_bytes, [](std::span<std::uint64_t> words) {
+    std::fill(words.begin(), words.end(), 0);
+  });
+}
+
+void paged_heap::make_free(page& unused) {
+  free_.push(&unused);
+  free_count_.fetch_add(1, std::memory_order_release);
+}
+
+}  // namespace collector

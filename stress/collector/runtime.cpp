@@ -1,0 +1,41 @@
+#include "runtime.hpp"
+
+#include <stdexcept>
+
+#include "mutator.hpp"
+
+namespace collector {
+namespace {
+
+const settings& validated(const settings& chosen) {
+  if (chosen.heap_mb >= chosen.least_heap_mb()) return chosen;
+  throw std::invalid_argument("with " + std::to_string(chosen.mutators) +
+                              " threads, --heap-mb must be at least " +
+                              std::to_string(chosen.least_heap_mb()));
+}
+
+}  // namespace
+
+runtime::runtime(const settings& chosen)
+    : options(validated(chosen)),
+      heap(options.pages(), options.threads()),
+      // What is reachable never exceeds a quarter of the heap, so memory cannot run out.
+      roots(heap.bytes() / 4 / most_bytes_under_a_root()),
+      weak_roots(roots.size()),
+      colours({.offset_bits = fencepost::offset_bits_for(heap.bytes())}),
+      pacer({.max_capacity = heap.bytes()}),
+      mark_buffers({.max_handles = options.threads()}),
+      checked(heap.object_starts().region()) {
+  if (!options.recording.empty()) {
+    events = std::make_unique<journal>(options.recording, options.threads());
+  }
+  exported.add_colour_state(colours);
+  exported.add_global("cycles", counted.cycles);
+  exported.add_global("bytes_moved", counted.bytes_moved);
+  exported.add_constant("page_bytes", page_bytes);
+  exported.add_bitmap("object_starts", heap.object_starts());
+  exported.add_bitmap("checked", checked, "object_starts");
+  exported.publish();
+}
+
+}  // namespace collector
