@@ -41,6 +41,9 @@ target_link_libraries(fencepost_litmus PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(src/litmus/interpreter.cpp PROPERTIES COMPILE_OPTIONS -O2)
 fencepost_checker_part(audit 0)
 target_link_libraries(fencepost_audit PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(fencepost_audit PRIVATE FENCEPOST_VERSION="${PROJECT_VERSION}")
+fencepost_checker_part(ledger 0)
+target_link_libraries(fencepost_ledger PRIVATE nlohmann_json::nlohmann_json)
 fencepost_checker_part(cli 0)
 target_link_libraries(fencepost_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(fencepost_cli PRIVATE FENCEPOST_VERSION="${PROJECT_VERSION}")
@@ -70,6 +73,7 @@ target_compile_options(fencepost_checker INTERFACE
 add_library(fencepost_checker_main STATIC
   $<TARGET_OBJECTS:fencepost_audit>
   $<TARGET_OBJECTS:fencepost_cli>
+  $<TARGET_OBJECTS:fencepost_ledger>
   $<TARGET_OBJECTS:fencepost_litmus>
   $<TARGET_OBJECTS:fencepost_litmus_syntax>
   $<TARGET_OBJECTS:fencepost_process>)

@@ -130,6 +130,12 @@ detail::standing report::overall() const {
   return worst;
 }
 
+bool report::is_complete() const {
+  return std::all_of(sites.begin(), sites.end(), [](const audited_site& each) {
+    return each.status != status::undecided && find_outcome(each, outcome::undecided) == nullptr;
+  });
+}
+
 std::size_t report::count(status wanted) const {
   return std::count_if(sites.begin(), sites.end(),
                        [&](const audited_site& each) { return each.status == wanted; });

@@ -51,6 +51,8 @@ struct report {
   std::vector<std::string> unapplied{};
 
   detail::standing overall() const;
+  // Whether every search of every weakening came to its end.
+  bool is_complete() const;
   std::size_t count(status wanted) const;
 };
 

@@ -4,6 +4,7 @@
 
 #include "audit/advice.hpp"
 #include "audit/wording.hpp"
+#include "cli/ci_reports.hpp"
 #include "cli/command.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
@@ -17,6 +18,7 @@ struct audit_arguments {
   bool suggest = false;
   bool json = false;
   bool verbose = false;
+  ci_reports reports;
 };
 
 std::string audit_text(const audit::report& audited, const std::optional<audit::advice>& suggested,
@@ -45,6 +47,7 @@ exit_status run_audit(const audit_arguments& arguments, const std::string& progr
 
   print(arguments.json ? audit::to_json(audited, suggested)
                        : audit_text(audited, suggested, {.program = program}, arguments.verbose));
+  arguments.reports.write(audit::findings_of(audited, {.program = program}));
   return status_of(audited.overall());
 }
 
@@ -64,6 +67,8 @@ command audit_command() {
               time_limit_parameter(arguments->settings.time_limit),
               jobs_parameter(arguments->settings.jobs),
               flag("--json", "Print one JSON object instead of text", arguments->json),
+              arguments->reports.sarif_parameter(),
+              arguments->reports.junit_parameter(),
               flag("--verbose", "Also print each site's models and counterexamples",
                    arguments->verbose),
           },

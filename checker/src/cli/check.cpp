@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "cli/ci_reports.hpp"
 #include "cli/command.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
@@ -18,6 +19,7 @@ struct check_arguments {
   int jobs = 1;
   bool json = false;
   bool verbose = false;
+  ci_reports reports;
 };
 
 std::vector<detail::search_job> plan_searches(const std::vector<model>& models,
@@ -57,6 +59,7 @@ exit_status run_check(const check_arguments& arguments, const std::string& progr
   const detail::check_report report(std::move(results));
   print(arguments.json ? detail::check_json(report)
                        : detail::check_findings(report, {.program = program}, arguments.verbose));
+  arguments.reports.write(audit::findings_of(report, models, {.program = program}));
   return status_of(report.overall());
 }
 
@@ -76,6 +79,8 @@ command check_command() {
               time_limit_parameter(arguments->time_limit),
               jobs_parameter(arguments->jobs),
               flag("--json", "Print one JSON object instead of text", arguments->json),
+              arguments->reports.sarif_parameter(),
+              arguments->reports.junit_parameter(),
               flag("--verbose", "Also print outcomes, and the traces of expected failures",
                    arguments->verbose),
           },

@@ -61,7 +61,10 @@ command list_command();
 command check_command();
 command replay_command();
 command audit_command();
+command explain_command();
 command repair_command();
+command prove_command();
+command diff_command();
 command litmus_command();
 
 }  // namespace fencepost::cli

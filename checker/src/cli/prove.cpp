@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+
+#include <fmt/core.h>
+
+#include "audit/audit.hpp"
+#include "audit/wording.hpp"
+#include "cli/command.hpp"
+#include "cli/selection.hpp"
+#include "cli/terminal.hpp"
+#include "ledger/directory.hpp"
+#include "ledger/pages.hpp"
+#include "process/batch.hpp"
+#include "report/text.hpp"
+#include "runtime/symbols.hpp"
+
+namespace fencepost::cli {
+namespace {
+
+struct prove_arguments {
+  std::vector<std::string> filters;
+  std::string out;
+  std::string check;
+  audit::search_settings settings{.on_progress = show_progress};
+  bool strict = false;
+  bool verbose = false;
+
+  const std::string& directory() const { return out.empty() ? check : out; }
+  audit::scope scope() const {
+    return filters.empty() ? audit::scope::whole_program : audit::scope::filtered;
+  }
+};
+
+// One search by each engine serves both the verdicts and the audit's survey.
+struct searches_as_written {
+  detail::check_report checked;
+  std::vector<audit::surveyed_model> surveyed;
+};
+
+searches_as_written search_both_ways(const std::vector<model>& models,
+                                     const prove_arguments& arguments) {
+  std::vector<detail::search_job> jobs;
+  std::size_t width = 0;
+  for (const model& each : models) {
+    const double limit = arguments.settings.time_limit;
+    jobs.push_back({&each, {.engine = engine::rc11, .time_limit = limit, .survey = true}});
+    jobs.push_back({&each, {.engine = engine::relacy, .time_limit = limit}});
+    width = std::max(width, detail::width_of(detail::printable(each.name)));
+  }
+  std::vector<detail::named_result> results;
+  std::vector<audit::surveyed_model> surveyed;
+  const auto record = [&](std::size_t index, const result& found) {
+    const model& searched = *jobs[index].searched;
+    results.push_back({searched.name, found});
+    if (jobs[index].search.survey && audit::takes_part(searched)) {
+      surveyed.push_back({&searched, found});
+    }
+    if (arguments.verbose) print(detail::check_row(searched.name, found, width));
+  };
+  if (arguments.verbose) print(detail::check_heading(width));
+  detail::load_symbols();
+  detail::run_batch(
+      jobs, {.jobs = arguments.settings.jobs, .on_result = record, .on_progress = show_progress});
+  return {detail::check_report(std::move(results)), std::move(surveyed)};
+}
+
+// When a model fails, the orders that have changed since the ledger are the first suspects.
+std::string orders_changed_since(const std::string& directory,
+                                 const std::vector<audit::surveyed_model>& surveyed) {
+  ledger::record earlier;
+  try {
+    earlier = ledger::load(directory);
+  } catch (const std::runtime_error&) {
+    return "";  // with no ledger to compare, the failure is all that there is to say
+  }
+  std::string text;
+  for (const audit::site& now : audit::sites_in_scope(surveyed, audit::scope::filtered)) {
+    for (const ledger::site_entry& old : earlier.sites) {
+      if (old.name != now.name || old.order == to_string(now.key.order)) continue;
+      text += detail::printable(fmt::format(
+                  "{}:{}: {} is {}, but {} in the ledger: {}/{}", now.place.file, now.place.line,
+                  now.name, to_string(now.key.order), old.order, directory, old.link)) +
+              '\n';
+    }
+  }
+  return text;
+}
+
+exit_status refuse_ledger(const prove_arguments& arguments, detail::standing standing) {
+  print(fmt::format(
+      "The ledger in {} was not {}, because {}.\n", detail::printable(arguments.directory()),
+      arguments.out.empty() ? "confirmed" : "written",
+      standing == detail::standing::violated ? "a model fails" : "a search is inconclusive"));
+  return status_of(standing);
+}
+
+bool confirm_ledger(const std::string& directory, const ledger::file_set& files,
+                    const std::string& program) {
+  const std::vector<ledger::difference> differences = ledger::compare(directory, files);
+  for (const auto& [file, what] : differences) {
+    const std::string path = detail::printable((std::filesystem::path(directory) / file).string());
+    print(detail::printable_lines(path + ' ' + what, "  "));
+  }
+  const std::string shown = detail::printable(directory);
+  print(differences.empty()
+            ? fmt::format("The ledger in {} is up to date.\n", shown)
+            : fmt::format("FAILED: the ledger in {} is not up to date. To write it again: {} "
+                          "prove --out {}\n",
+                          shown, detail::shell_word(program), detail::shell_word(shown)));
+  return differences.empty();
+}
+
+std::string tally_text(const ledger::record& recorded) {
+  std::vector<detail::table_row> rows = ledger::tally(recorded);
+  for (detail::table_row& row : rows) row[0] = detail::printable(row[0]);
+  return detail::align_table(rows, "");
+}
+
+std::string unproven_sites(const audit::report& audited, const report_options& options) {
+  std::string text;
+  for (const audit::audited_site& each : audited.sites) {
+    if (standing_of(each.status) == detail::standing::holds) continue;
+    text += audit::site_text(each, options) + '\n';
+  }
+  return text;
+}
+
+void require_one_directory(const prove_arguments& arguments) {
+  if (arguments.out.empty() == arguments.check.empty()) {
+    throw usage_error("prove takes either --out DIR or --check DIR");
+  }
+  const std::string& directory = arguments.directory();
+  if (std::filesystem::exists(directory) && !std::filesystem::is_directory(directory)) {
+    throw usage_error(directory + " is not a directory");
+  }
+}
+
+exit_status run_prove(const prove_arguments& arguments, const std::string& program) {
+  require_one_directory(arguments);
+  const report_options options{.program = program};
+  const std::vector<model> models = select_models(arguments.filters);
+  const auto [checked, surveyed] = search_both_ways(models, arguments);
+  const bool holds = checked.overall() == detail::standing::holds;
+  if (!holds || arguments.verbose) print(detail::check_findings(checked, options, false) + '\n');
+  if (!holds) {
+    print(orders_changed_since(arguments.directory(), surveyed));
+    return refuse_ledger(arguments, checked.overall());
+  }
+
+  const audit::report audited =
+      audit::run(surveyed, audit::sites_in_scope(surveyed, arguments.scope()), arguments.scope(),
+                 arguments.settings);
+  print(unproven_sites(audited, options));
+  if (!audited.is_complete()) return refuse_ledger(arguments, detail::standing::inconclusive);
+
+  const ledger::evidence compiled = ledger::compile(models, checked, audited);
+  const ledger::file_set files = ledger::render(compiled);
+  if (!arguments.out.empty()) ledger::store(arguments.out, files);
+  print(tally_text(compiled.recorded) + '\n');
+  if (!arguments.out.empty()) {
+    print(fmt::format("Wrote {} to {}.\n", detail::counted(files.size(), "file"),
+                      detail::printable(arguments.out)));
+  }
+  const bool current = arguments.check.empty() || confirm_ledger(arguments.check, files, program);
+  if (arguments.strict && audited.overall() != detail::standing::holds) {
+    print(audit::summary_text(audited));
+    if (current) return status_of(audited.overall());
+  }
+  return current ? exit_status::holds : exit_status::violation;
+}
+
+}  // namespace
+
+command prove_command() {
+  const auto arguments = std::make_shared<prove_arguments>();
+  return {
+      .name = "prove",
+      .summary = "Check and audit the models, and write or confirm the ledger of proofs",
+      .example = "prove --out docs/proofs",
+      .parameters =
+          {
+              filters_parameter(arguments->filters),
+              text("--out", "DIR", "Write the ledger there", arguments->out),
+              text("--check", "DIR", "Fail unless the ledger there is up to date",
+                   arguments->check),
+              flag("--strict", "Also fail if a site is removable or unreached", arguments->strict),
+              time_limit_parameter(arguments->settings.time_limit),
+              jobs_parameter(arguments->settings.jobs),
+              flag("--verbose", "Also print each engine's verdict on each model",
+                   arguments->verbose),
+          },
+      .run = [arguments](const std::string& program) { return run_prove(*arguments, program); }};
+}
+
+}  // namespace fencepost::cli

@@ -1,0 +1,156 @@
+#include "ledger/changes.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "ledger/markdown.hpp"
+#include "report/text.hpp"
+
+namespace fencepost::ledger {
+namespace {
+
+class change_section {
+ public:
+  change_section(std::string title, markdown_row heading)
+      : title_(std::move(title)), rows_{std::move(heading)} {}
+
+  void add(markdown_row row) { rows_.push_back(std::move(row)); }
+  std::string text() const {
+    return rows_.size() == 1 ? "" : fmt::format("\n### {}\n\n{}", title_, markdown_table(rows_));
+  }
+
+ private:
+  std::string title_;
+  std::vector<markdown_row> rows_;
+};
+
+// Each name's entry before and after, or null.
+template <class Entry>
+auto pair_by_name(const std::vector<Entry>& before, const std::vector<Entry>& after) {
+  std::map<std::string, std::pair<const Entry*, const Entry*>> pairs;
+  for (const Entry& each : before) pairs[each.name].first = &each;
+  for (const Entry& each : after) pairs[each.name].second = &each;
+  return pairs;
+}
+
+std::string status_cell(const site_entry& site) {
+  if (site.status != "removable") return site.status;
+  return fmt::format("removable ({} is enough)", prose(site.weakest));
+}
+
+std::string site_changes(const record& before, const record& after) {
+  change_section orders("Orders changed", {"site", "before", "after", "status now"});
+  change_section statuses("Statuses changed", {"site", "order", "before", "after"});
+  change_section added("Sites added", {"site", "order", "status"});
+  change_section removed("Sites removed", {"site", "order", "status"});
+  for (const auto& [name, entries] : pair_by_name(before.sites, after.sites)) {
+    const auto [old, now] = entries;
+    if (old == nullptr) {
+      added.add({code(name), now->order, status_cell(*now)});
+    } else if (now == nullptr) {
+      removed.add({code(name), old->order, status_cell(*old)});
+    } else {
+      if (old->order != now->order) {
+        orders.add({code(name), old->order, now->order, status_cell(*now)});
+      }
+      if (old->status != now->status) {
+        statuses.add({code(name), now->order, status_cell(*old), status_cell(*now)});
+      }
+    }
+  }
+  return orders.text() + statuses.text() + added.text() + removed.text();
+}
+
+void note_decrease(std::vector<std::string>& losses, std::string_view what, std::uint64_t old,
+                   std::uint64_t now) {
+  if (now >= old) return;
+  losses.push_back(
+      fmt::format("{} from {} to {}", what, detail::with_commas(old), detail::with_commas(now)));
+}
+
+int thoroughness_of(const search_entry& search) {
+  if (search.verdict == "exhausted") return 3;
+  if (search.verdict == "bounded") return 2;
+  return search.verdict == "skipped" ? 0 : 1;
+}
+
+void note_search_losses(std::vector<std::string>& losses, const search_entry& old,
+                        const model_entry& model) {
+  search_entry now{.verdict = "skipped"};
+  for (const search_entry& each : model.searches) {
+    if (each.engine == old.engine) now = each;
+  }
+  if (thoroughness_of(now) < thoroughness_of(old)) {
+    losses.push_back(fmt::format("{} from {} to {}", prose(old.engine), old.verdict, now.verdict));
+  } else if (old.verdict != "failed") {
+    note_decrease(losses, prose(old.engine) + " executions", old.executions, now.executions);
+  }
+}
+
+std::vector<std::string> losses_of(const model_entry& old, const model_entry& now) {
+  std::vector<std::string> losses;
+  if (old.expect != now.expect && !now.expect.empty()) {
+    losses.push_back("now expected to fail with " + prose(now.expect));
+  }
+  note_decrease(losses, "threads", old.threads, now.threads);
+  note_decrease(losses, "operations", old.operations, now.operations);
+  note_decrease(losses, "spurious failures", old.spurious, now.spurious);
+  if (old.relacy_preemptions && now.relacy_preemptions) {
+    note_decrease(losses, "preemptions", *old.relacy_preemptions, *now.relacy_preemptions);
+  }
+  for (const search_entry& each : old.searches) note_search_losses(losses, each, now);
+  return losses;
+}
+
+void add_new_races(change_section& races, const model_entry* old, const model_entry& now) {
+  for (const race_entry& each : now.load_buffering_races) {
+    const bool known = old != nullptr && std::count(old->load_buffering_races.begin(),
+                                                    old->load_buffering_races.end(), each) > 0;
+    if (!known) races.add({code(now.name), code(each.read), code(each.write)});
+  }
+}
+
+std::string model_changes(const record& before, const record& after) {
+  change_section removed("Models removed", {"model", "claim"});
+  change_section smaller("Models made smaller", {"model", "how"});
+  change_section races("Load-buffering races added", {"model", "read", "write"});
+  change_section claims("Claims changed", {"model", "before", "after"});
+  change_section added("Models added", {"model", "claim"});
+  for (const auto& [name, entries] : pair_by_name(before.models, after.models)) {
+    const auto [old, now] = entries;
+    if (now == nullptr) {
+      removed.add({code(name), prose(old->claim)});
+      continue;
+    }
+    add_new_races(races, old, *now);
+    if (old == nullptr) {
+      added.add({code(name), prose(now->claim)});
+      continue;
+    }
+    if (const std::vector<std::string> losses = losses_of(*old, *now); !losses.empty()) {
+      smaller.add({code(name), fmt::format("{}", fmt::join(losses, "; "))});
+    }
+    if (old->claim != now->claim) claims.add({code(name), prose(old->claim), prose(now->claim)});
+  }
+  return removed.text() + smaller.text() + races.text() + claims.text() + added.text();
+}
+
+}  // namespace
+
+std::string describe_changes(const record& before, const record& after) {
+  std::string changes = site_changes(before, after) + model_changes(before, after);
+  if (before.memory != after.memory) {
+    changes += fmt::format("\nThe memory checked for races changed from {} to {}.\n",
+                           code(before.memory), code(after.memory));
+  }
+  if (changes.empty()) {
+    changes = before == after ? "\nNo changes.\n"
+                              : "\nNo changes to orders, sites or statuses, and no model is "
+                                "smaller. Only details of the evidence differ.\n";
+  }
+  return "## Memory-ordering proofs\n" + changes;
+}
+
+}  // namespace fencepost::ledger

@@ -1,0 +1,118 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "ledger/markdown.hpp"
+#include "ledger/pages.hpp"
+#include "report/text.hpp"
+
+namespace fencepost::ledger {
+namespace {
+
+constexpr std::string_view how_to_read = R"(## How to read this
+
+A model is a small program with a claim. A site is one memory order in the source. Each site was
+weakened by each smallest step, and the models that reach it were run again under `rc11`.
+
+| Status | Meaning |
+|---|---|
+| needed | Every step makes some model fail. A weaker order still allows the same counterexample. |
+| load-buffering | The only steps that survive add a load-buffering race, which RC11 cannot judge. |
+| relaxed | It is already relaxed, and some model runs it. |
+| removable | Some step survives every model. The order is too strong, or a model is missing. |
+| unreached | No model runs it, so there is no evidence. |
+
+`rc11` visits every execution that the RC11 memory model allows within a model's bounds. `relacy` is
+an independent checker, which misses some. The evidence is only as strong as the models: it says
+nothing of more threads, more operations or other uses.
+
+In a counterexample, bold steps are those that the failure is about. A read is *stale* if a newer
+write stands above it, and *sync* if it acquired what another thread released.
+)";
+
+struct suite_counts {
+  std::uint64_t models = 0;
+  std::map<std::string, std::uint64_t> executions{};  // by engine
+  std::map<std::string, std::uint64_t> sites{};       // by status
+
+  void add(const model_entry& model) {
+    ++models;
+    for (const search_entry& each : model.searches) executions[each.engine] += each.executions;
+  }
+};
+
+std::map<std::string, suite_counts> count_by_suite(const record& recorded) {
+  std::map<std::string, suite_counts> suites;
+  for (const model_entry& each : recorded.models) suites[each.suite].add(each);
+  for (const site_entry& each : recorded.sites) ++suites[each.suite].sites[each.status];
+  return suites;
+}
+
+// A ledger has no undecided site.
+const std::vector<std::string> tallied_statuses{"needed", "load-buffering", "relaxed", "removable",
+                                                "unreached"};
+
+markdown_row tally_row(const std::string& title, suite_counts counts) {
+  markdown_row row{title, detail::with_commas(counts.models),
+                   detail::with_commas(counts.executions["rc11"]),
+                   detail::with_commas(counts.executions["relacy"])};
+  for (const std::string& each : tallied_statuses) {
+    row.push_back(detail::with_commas(counts.sites[each]));
+  }
+  return row;
+}
+
+std::string memory_sentence(const record& recorded) {
+  if (recorded.memory == "all") {
+    return fmt::format("Memory checked for races: all. The counts are those of {}.\n",
+                       code(recorded.compiler));
+  }
+  return "Memory checked for races: cells. A race on a variable that is not an `atomic` or a "
+         "`cell` is not seen.\n";
+}
+
+}  // namespace
+
+std::string page_mark(std::string_view file) {
+  return fmt::format("<!-- {} is written by `{}`. Do not edit it. -->", file, generator);
+}
+
+std::vector<markdown_row> tally(const record& recorded) {
+  std::vector<markdown_row> rows{{"suite", "models", "rc11 executions", "relacy executions"}};
+  rows[0].insert(rows[0].end(), tallied_statuses.begin(), tallied_statuses.end());
+  for (const auto& [suite, counts] : count_by_suite(recorded)) {
+    rows.push_back(tally_row(suite, counts));
+  }
+  suite_counts total;
+  for (const model_entry& each : recorded.models) total.add(each);
+  for (const site_entry& each : recorded.sites) ++total.sites[each.status];
+  rows.push_back(tally_row("total", total));
+  return rows;
+}
+
+std::string index_page(const record& recorded) {
+  std::vector<markdown_row> suites = tally(recorded);
+  std::for_each(suites.begin() + 1, suites.end() - 1, [](markdown_row& row) {
+    row[0] = fmt::format("[{}]({})", code(row[0]), page_of(row[0]));
+  });
+  std::vector<markdown_row> sites{{"site", "order", "status"}};
+  for (const site_entry& each : recorded.sites) {
+    sites.push_back({fmt::format("[{}]({})", code(each.name), each.link), each.order, each.status});
+  }
+  return fmt::format(
+      "{}\n\n# Memory-ordering proofs\n\nThe evidence for each memory order, at a link that a "
+      "review can cite. [{}]({}) has it as data.\n{}\n{}\n{}\n## Sites\n\n{}",
+      page_mark(index_file), record_file, record_file, memory_sentence(recorded),
+      markdown_table(suites), how_to_read, markdown_table(sites));
+}
+
+file_set render(const evidence& compiled) {
+  file_set files{{std::string(record_file), write_record(compiled.recorded)},
+                 {std::string(index_file), index_page(compiled.recorded)}};
+  for (const auto& entry : count_by_suite(compiled.recorded)) {
+    files[page_of(entry.first)] = suite_page(compiled, entry.first);
+  }
+  return files;
+}
+
+}  // namespace fencepost::ledger

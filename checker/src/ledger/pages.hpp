@@ -1,0 +1,28 @@
+// A ledger as files: an index, a page for each suite, and the record.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ledger/compile.hpp"
+#include "ledger/record.hpp"
+
+namespace fencepost::ledger {
+
+using file_set = std::map<std::string, std::string>;  // contents by name
+
+file_set render(const evidence& compiled);
+
+// A page's first line. It names the file, so that a user's copy is not taken for the original.
+std::string page_mark(std::string_view file);
+
+// A heading, a row for each suite and one of totals: models, executions, and sites by status.
+// Cells are plain text.
+std::vector<std::vector<std::string>> tally(const record& recorded);
+
+std::string index_page(const record& recorded);
+std::string suite_page(const evidence& compiled, const std::string& suite);
+
+}  // namespace fencepost::ledger
