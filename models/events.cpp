@@ -1,4 +1,5 @@
 // Models of event_stream and event_writer, from <fencepost/events.hpp>.
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -195,6 +196,18 @@ FENCEPOST_MODEL(events, buffer_passes_between_writers, .must_reach = {"passed"},
         }
       });
   check(out.finish() == expected, "committed events stay, and the unfinished one goes");
+}
+
+FENCEPOST_MODEL(events, free_buffer_is_found, .must_reach = {"both replaced"},
+                .claim = "No writer is refused while fewer than max_writers are alive.") {
+  tape out(2, 1, 0);
+  std::array writers{std::make_unique<event_writer>(out.stream),
+                     std::make_unique<event_writer>(out.stream)};
+  parallel_n(2, [&](int self) {
+    writers[self].reset();
+    writers[self] = std::make_unique<event_writer>(out.stream);
+  });
+  reach("both replaced");
 }
 
 FENCEPOST_MODEL(events, flushes_take_turns, .must_reach = {"shared"}, .spurious = 0,

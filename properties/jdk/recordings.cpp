@@ -58,24 +58,24 @@ json column(const json& events, const char* field) {
 }
 
 // Declares a type, fills a chunk with it, and returns the values as JSON.
-template <class T, class Shown = T>
+template <class T>
 json record_each(event_recorder& recorder, const char* name, std::initializer_list<T> values) {
   const auto type = recorder.declare<T, int>(name, "value", "next");
   event_recorder::handle own(recorder);
   json shown;
   for (const T& value : values) {
     EXPECT_TRUE(own.record(type, value, 42));
-    if constexpr (std::is_arithmetic_v<T>) shown.push_back(static_cast<Shown>(value));
+    if constexpr (std::is_arithmetic_v<T>) shown.push_back(value);
   }
   recorder.flush();
   return shown;
 }
 
-template <class T, class Shown = T>
+template <class T>
 json record_extremes(event_recorder& recorder, const char* name) {
   using limits = std::numeric_limits<T>;
-  return record_each<T, Shown>(
-      recorder, name, {limits::lowest(), limits::min(), limits::max(), T(0), T(-1), T(127)});
+  return record_each<T>(recorder, name,
+                        {limits::lowest(), limits::min(), limits::max(), T(0), T(-1), T(127)});
 }
 
 // Writes chunks of one event of several blocks, and tells `progress` of each that is finished.
@@ -139,8 +139,7 @@ TEST(jdk, every_value_comes_back) {
   expected["test.I32"] = record_extremes<std::int32_t>(to, "test.I32");
   expected["test.U32"] = record_extremes<std::uint32_t>(to, "test.U32");
   expected["test.I64"] = record_extremes<std::int64_t>(to, "test.I64");
-  // JDK 17 prints the same 64 bits, but with a sign.
-  expected["test.U64"] = record_extremes<std::uint64_t, std::int64_t>(to, "test.U64");
+  expected["test.U64"] = record_extremes<std::uint64_t>(to, "test.U64");
   expected["test.Double"] = record_extremes<double>(to, "test.Double");
   expected["test.Bool"] = record_each<bool>(to, "test.Bool", {true, false});
   using floats = std::numeric_limits<float>;
@@ -172,6 +171,8 @@ TEST(jdk, every_value_comes_back) {
   auto events = read_back(file.path, {"Chunks: 17", "duration = 3.00 ms", "moved = 2.0 kB",
                                       "at = 0xDEADBEEF", "value = Infinity", "\"é€😀\""});
   EXPECT_EQ(events.size(), expected.size() + 1);
+  // JDK 17 prints these 64 bits with a sign, and JDK 25 without.
+  for (json& event : events["test.U64"]) event["value"] = event["value"].get<std::uint64_t>();
   for (const auto& [type, values] : expected) {
     // As text, because JSON's own comparison takes -1 for the largest unsigned number.
     EXPECT_EQ(column(events[type], "value").dump(), values.dump()) << type;

@@ -24,8 +24,9 @@ class alignas(padding_size) event_buffer {
 
   // Whether the caller became the owner.
   bool try_claim() noexcept {
-    // Acquires pos, and the bytes beyond it, from the last owner's "events.buffer.vacate".
-    return !claimed_.exchange(true, order<"events.buffer.claim", std::memory_order_acquire>);
+    // Acquires pos, and the bytes beyond it, from "events.buffer.vacate". Releases the caller's own
+    // earlier vacating, so that a search that finds this buffer taken finds that one free.
+    return !claimed_.exchange(true, order<"events.buffer.claim", std::memory_order_acq_rel>);
   }
 
   // Committed bytes stay for the flusher.
