@@ -81,8 +81,8 @@ template <class Subject, class Reference = std::monostate>
 class specification : public any_specification {
  public:
   // `source` is the C++ that gives this specification, for the model that a failure prints.
-  explicit specification(std::string source, detail::place declared = {}) {
-    expression = std::move(source);
+  explicit specification(const std::string& source, detail::place declared = {}) {
+    expression = source;
     where = declared;
     make_subject = [](const scenario& calls) {
       return std::shared_ptr<void>(new Subject(make<Subject>(calls)));
