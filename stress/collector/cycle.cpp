@@ -28,9 +28,12 @@ void cycle_leader::collect() {
   pause("start relocating", [&] { shared_.colours.start_relocate(); });
   evacuate(chosen);
 
-  // A real collector would be done now.
+  // A real collector would do without this pause.
   std::uint64_t reachable = 0;
-  pause("check", [&] { reachable = verify_heap(shared_, marked_colour); });
+  pause("check", [&] {
+    reachable = verify_heap(shared_, marked_colour);
+    shared_.heap.uncommit_free_pages();
+  });
   shared_.counted.objects_checked.add(reachable);
   shared_.counted.cycles.add(1);
   own_.record(&journal::cycle, start, shared_.counted.cycles.total(), reachable, free_bytes());

@@ -7,8 +7,7 @@
 namespace collector {
 
 paged_heap::paged_heap(std::size_t pages, std::size_t threads)
-    : words_(pages * page_words),
-      starts_(fencepost::heap_region(0, pages * page_bytes, word_bytes)),
+    : starts_(fencepost::heap_region(0, pages * page_bytes, word_bytes)),
       pages_(pages),
       epochs_(threads) {
   for (std::size_t number = pages; number-- > 0;) {
@@ -23,9 +22,9 @@ page& paged_heap::page_of(std::uint64_t offset) {
 }
 
 object paged_heap::object_at(std::uint64_t offset) {
-  const page& home = page_of(offset);
+  page& home = page_of(offset);
   check(starts_.is_marked(offset / word_bytes), "a pointer leads to no object", offset);
-  const object found(&words_[offset / word_bytes], offset);
+  const object found(&(*home.words)[home.index_of(offset)], offset);
   check(offset + found.id().bytes() <= home.start + page_bytes && found.payload_is_intact(),
         "an object is damaged", offset);
   return found;
@@ -38,8 +37,10 @@ page* paged_heap::take_page(fencepost::epoch_domain::handle& reader, std::uint64
   do {
     if (count <= spared) return nullptr;
   } while (!free_count_.compare_exchange_weak(count, count - 1, std::memory_order_acquire));
-  const fencepost::read_section section(reader);
+  reader.enter();
   page* fresh = free_.pop();
+  reader.leave();
+  if (!fresh->words) fresh->words.emplace(page_words);
   fresh->born.store(cycle, std::memory_order_relaxed);
   return fresh;
 }
@@ -52,16 +53,22 @@ void paged_heap::recycle(page& unused) {
   make_free(unused);
 }
 
+void paged_heap::uncommit_free_pages() {
+  for (page* each = free_.top(); each != nullptr; each = each->next()) each->words.reset();
+}
+
 word* paged_heap::place(std::uint64_t offset) {
+  page& home = page_of(offset);
   starts_.mark(offset / word_bytes);
-  return &words_[offset / word_bytes];
+  return &(*home.words)[home.index_of(offset)];
 }
 
 void paged_heap::erase(std::uint64_t offset, std::size_t bytes) {
   starts_.unmark_range(offset / word_bytes, (offset + bytes) / word_bytes);
-  words_.write_plain(offset / word_bytes, bytes / word_bytes, [](std::span<std::uint64_t> words) {
-    std::fill(words.begin(), words.end(), 0);
-  });
+  page& home = page_of(offset);
+  home.words->write_plain(
+      home.index_of(offset), bytes / word_bytes,
+      [](std::span<std::uint64_t> words) { std::fill(words.begin(), words.end(), 0); });
 }
 
 void paged_heap::make_free(page& unused) {

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -36,7 +37,8 @@ struct page : fencepost::stack_node<page> {
   std::uint64_t offset_of(std::size_t index) const { return start + index * word_bytes; }
 
   std::uint64_t start = 0;
-  std::atomic<std::uint64_t> born{unborn};  // the cycle in which it was taken
+  std::atomic<std::uint64_t> born{unborn};       // the cycle in which it was taken
+  std::optional<fencepost::atomic_words> words;  // absent while it is free and uncommitted
   fencepost::live_map live{page_words};
   // Where its objects went. The table outlasts the page's reuse: stale pointers need it until the
   // next marking has healed them all, and their colour tells them from pointers to new tenants.
@@ -61,6 +63,10 @@ class paged_heap {
   page* take_page(fencepost::epoch_domain::handle& reader, std::uint64_t cycle, std::size_t spared);
   void recycle(page& unused);
 
+  // In a pause: gives the free pages' memory back. That also lets ThreadSanitizer drop the clock
+  // that it keeps for every word that has ever been a slot.
+  void uncommit_free_pages();
+
   // For the thread that allocates in the page.
   word* place(std::uint64_t offset);
   void erase(std::uint64_t offset, std::size_t bytes);
@@ -68,7 +74,6 @@ class paged_heap {
  private:
   void make_free(page& unused);
 
-  fencepost::atomic_words words_;
   fencepost::mark_bitmap starts_;
   std::vector<page> pages_;
   fencepost::intrusive_stack<page> free_;

@@ -131,6 +131,10 @@ void heap_check_failed(const char* fault, std::uint64_t offset) {
 
 }  // namespace collector
 
+// AddressSanitizer holds back 256 MiB of freed memory by default, which looks like a leak for as
+// long as it fills. This much still covers a whole heap of the default size.
+extern "C" const char* __asan_default_options() { return "quarantine_size_mb=16"; }
+
 int main(int argc, char** argv) {
   try {
     return collector::run_command_line(argc, argv);
