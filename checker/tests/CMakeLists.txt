@@ -48,4 +48,17 @@ target_compile_definitions(cli_tests PRIVATE
   CLI_TWINS="$<TARGET_FILE:cli_twins>"
   CLI_SNAPSHOTS="${CMAKE_CURRENT_SOURCE_DIR}/cli/snapshots")
 
+fencepost_checker_test(audit)
+foreach(fixture known_answers awkward)
+  add_executable(audit_${fixture} audit/fixture/${fixture}.cpp)
+  fencepost_own_code(audit_${fixture} 0)
+  target_link_libraries(audit_${fixture} PRIVATE fencepost::checker_main)
+  add_dependencies(audit_tests audit_${fixture})
+endforeach()
+target_link_libraries(audit_tests PRIVATE fencepost::checker_main nlohmann_json::nlohmann_json)
+target_compile_definitions(audit_tests PRIVATE
+  CLI_FIXTURE=nullptr
+  AUDIT_KNOWN_ANSWERS="$<TARGET_FILE:audit_known_answers>"
+  AUDIT_AWKWARD="$<TARGET_FILE:audit_awkward>")
+
 add_subdirectory(shipping)

@@ -3,6 +3,7 @@
 #include "audit/advice.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace fencepost::audit {
 namespace {
@@ -14,6 +15,11 @@ std::vector<change> list_changes(const Sites& sites, const order_changes& change
     const auto found = changes.find(each.key);
     if (each.passed && found != changes.end()) listed.push_back({each, found->second});
   }
+  std::stable_sort(listed.begin(), listed.end(), [](const change& a, const change& b) {
+    const source_place& one = a.changed.place;
+    const source_place& other = b.changed.place;
+    return std::tie(one.file, one.line) < std::tie(other.file, other.line);
+  });
   return listed;
 }
 

@@ -15,7 +15,7 @@ struct change {
 };
 
 struct advice {
-  std::vector<change> changes{};
+  std::vector<change> changes{};  // by file and line
   // False if some search did not finish, so that a weaker set may hold too.
   bool minimal = true;
 };

@@ -78,7 +78,7 @@ void settle_without_evidence(audited_site& audited, const std::vector<surveyed_m
   }
   audited.status = status::unreached;
   audited.reason = audited.passed ? "an operation is given it, but no complete execution applies "
-                                    "it, as when a CAS never fails"
+                                    "it, as when a CAS never fails, or fails only inside spin_until"
                                   : "no model runs it";
 }
 

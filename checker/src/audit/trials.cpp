@@ -4,7 +4,7 @@
 #include <array>
 #include <deque>
 #include <iterator>
-#include <tuple>
+#include <utility>
 
 #include <fmt/core.h>
 

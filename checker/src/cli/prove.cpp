@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <memory>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -63,6 +64,17 @@ searches_as_written search_both_ways(const std::vector<model>& models,
   detail::run_batch(
       jobs, {.jobs = arguments.settings.jobs, .on_result = record, .on_progress = show_progress});
   return {detail::check_report(std::move(results)), std::move(surveyed)};
+}
+
+// Leaves out the models that hold, whose warnings would bury a failure.
+detail::check_report only_problems(const detail::check_report& checked) {
+  std::set<std::string> troubled;
+  for (const detail::named_result& each : checked.results) {
+    if (checked.standing_of(each) != detail::standing::holds) troubled.insert(each.name);
+  }
+  std::vector<detail::named_result> results = checked.results;
+  std::erase_if(results, [&](const auto& each) { return !troubled.contains(each.name); });
+  return detail::check_report(std::move(results));
 }
 
 // When a model fails, the orders that have changed since the ledger are the first suspects.
@@ -141,12 +153,12 @@ exit_status run_prove(const prove_arguments& arguments, const std::string& progr
   const report_options options{.program = program};
   const std::vector<model> models = select_models(arguments.filters);
   const auto [checked, surveyed] = search_both_ways(models, arguments);
-  const bool holds = checked.overall() == detail::standing::holds;
-  if (!holds || arguments.verbose) print(detail::check_findings(checked, options, false) + '\n');
-  if (!holds) {
+  if (checked.overall() != detail::standing::holds) {
+    print(detail::check_findings(only_problems(checked), options, false) + '\n');
     print(orders_changed_since(arguments.directory(), surveyed));
     return refuse_ledger(arguments, checked.overall());
   }
+  if (arguments.verbose) print("\n");
 
   const audit::report audited =
       audit::run(surveyed, audit::sites_in_scope(surveyed, arguments.scope()), arguments.scope(),

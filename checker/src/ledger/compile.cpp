@@ -101,6 +101,23 @@ site_entry enter_site(const audit::audited_site& audited, const std::vector<mode
   return entry;
 }
 
+// Compilers evaluate f(a.get(), b.get()) in different orders. A thread's adjacent plain reads
+// commute, and no step refers to one, so they can be put in one order.
+failure with_reads_in_order(failure failed) {
+  std::vector<trace_step>& steps = failed.trace.steps;
+  for (auto first = steps.begin(); first != steps.end();) {
+    const auto last = std::find_if(first, steps.end(), [&](const trace_step& step) {
+      return step.kind != step_kind::read || step.culprit || step.thread != first->thread;
+    });
+    std::stable_sort(first, last, [&](const trace_step& a, const trace_step& b) {
+      return failed.trace.locations.at(a.location).name <
+             failed.trace.locations.at(b.location).name;
+    });
+    first = last == first ? last + 1 : last;
+  }
+  return failed;
+}
+
 std::vector<std::string> page_names(const record& recorded) {
   std::set<std::string> suites;
   for (const model_entry& each : recorded.models) suites.insert(each.suite);
@@ -130,7 +147,8 @@ evidence compile(const std::vector<model>& models, const detail::check_report& c
     recorded.sites.push_back(enter_site(each, models));
     for (const audit::weakening& tried : each.weakenings) {
       if (!tried.counterexample) continue;
-      compiled.counterexamples[{each.name, word_for(tried.order)}] = *tried.counterexample;
+      compiled.counterexamples[{each.name, word_for(tried.order)}] =
+          with_reads_in_order(*tried.counterexample);
     }
   }
   recorded.pages = page_names(recorded);

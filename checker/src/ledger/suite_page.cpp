@@ -35,7 +35,8 @@ markdown_row step_cells(const detail::shown_step& shown, const std::vector<int>&
   return row;
 }
 
-std::string counterexample_text(const failure& failed) {
+std::string counterexample_text(failure failed, const std::string& model) {
+  failed.summary = model;  // the graph's title; the summary itself stands above the table
   const report_options options{.places = false};
   const detail::trace_view view = detail::view_of(failed, options);
   if (view.steps.empty()) return "";
@@ -163,7 +164,7 @@ class page_writer {
     }
     return opening +
            fmt::format("{} fails with {}: {}\n", model, tried.kind, prose_lines(tried.summary)) +
-           counterexample_text(compiled_.counterexamples.at({site.name, tried.order}));
+           counterexample_text(compiled_.counterexamples.at({site.name, tried.order}), tried.model);
   }
 
   std::string site_section(const site_entry& site) const {

@@ -1,0 +1,235 @@
+#include <sys/resource.h>
+
+#include <set>
+
+#include "ledger/changes.hpp"
+#include "ledger/markdown.hpp"
+#include "ledger/record.hpp"
+#include "support.hpp"
+
+namespace audit_test {
+namespace {
+
+namespace ledger = fencepost::ledger;
+
+class prove : public in_scratch_directory {
+ protected:
+  finished write(const char* edit = "", const std::string& directory = "proofs") const {
+    return awkward({"prove", "project*", "--out", path(directory)}, edit);
+  }
+  finished confirm(const char* edit = "") const {
+    return awkward({"prove", "project*", "--check", path("proofs")}, edit);
+  }
+  void edit_file(const std::string& name, const std::string& old, const std::string& with) const {
+    write_whole(path(name), replaced(read_whole(path(name)), old, with));
+  }
+  std::map<std::string, std::string> files() const { return files_in(path("proofs")); }
+};
+
+TEST_F(prove, records_claims_bounds_partners_and_counterexamples) {
+  ASSERT_EQ(write().status, 0);
+  const std::string page = files().at("project.md");
+  for (const char* part :
+       {"Claim: A receiver sees the payload.", "2 threads, 4 atomic operations, 1 spurious failure",
+        "rc11: exhausted, 2 executions", "relacy: exhausted", "Load-buffering races: none",
+        "<a id=\"site-project.send\">", "Releases to: [`project.receive`](#site-project.receive)",
+        "| step | main | thread 1 | thread 2 |", "```mermaid\nflowchart"}) {
+    EXPECT_THAT(page, HasSubstr(part));
+  }
+  EXPECT_THAT(files().at("project_extra.md"), HasSubstr("Claim: Is empty."));
+  for (const auto& file : files()) EXPECT_THAT(file.second, Not(HasSubstr("awkward.cpp")));
+}
+
+TEST_F(prove, writes_the_same_bytes_whatever_the_jobs) {
+  EXPECT_EQ(known({"prove", "--out", path("one"), "--jobs", "1"}).status, 0);
+  EXPECT_EQ(known({"prove", "--out", path("many"), "--jobs", "5", "--strict"}).status, 1);
+  EXPECT_EQ(files_in(path("one")), files_in(path("many")));
+}
+
+TEST_F(prove, check_names_what_is_edited_missing_or_extra) {
+  write();
+  EXPECT_EQ(confirm().status, 0);
+  edit_file("proofs/project.md", "A receiver", "No receiver");
+  fs::remove(path("proofs/README.md"));
+  write_whole(path("proofs/notes.txt"), "mine");
+  const finished run = confirm();
+  EXPECT_EQ(run.status, 1);
+  for (const char* part : {"project.md is stale or edited", "found:    - Claim: No receiver",
+                           "README.md is missing", "notes.txt is extra"}) {
+    EXPECT_THAT(run.out, HasSubstr(part));
+  }
+}
+
+TEST_F(prove, check_fails_when_an_order_changes) {
+  write();
+  EXPECT_EQ(confirm("strengthen").status, 1);
+  const finished run = confirm("weaken");
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, HasSubstr("project.send is relaxed, but release in the ledger"));
+}
+
+TEST_F(prove, ignores_the_order_of_adjacent_plain_reads) {
+  write();
+  EXPECT_THAT(files().at("project.md"), HasSubstr("read c2"));
+  EXPECT_EQ(confirm("reorder").status, 0);
+}
+
+TEST_F(prove, check_says_when_only_line_endings_differ) {
+  write();
+  edit_file("proofs/project.md", "\n", "\r\n");
+  EXPECT_THAT(confirm().out, HasSubstr("project.md differs only in having CRLF"));
+}
+
+TEST_F(prove, refuses_a_failure_or_an_unfinished_search) {
+  write();
+  const auto before = files();
+  EXPECT_EQ(write("weaken").status, 1);
+  for (const char* model : {"unfinished.as_written", "unfinished.once_weakened"}) {
+    EXPECT_EQ(awkward({"prove", model, "--out", path("proofs")}).status, 3);
+  }
+  EXPECT_EQ(files(), before);
+}
+
+TEST_F(prove, changes_nothing_if_a_file_cannot_be_written) {
+  write();
+  const auto before = files();
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  const rlimit small{before.at("README.md").size() + 100, limit.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &small);
+  const finished run = write("strengthen");
+  setrlimit(RLIMIT_FSIZE, &limit);
+  EXPECT_NE(run.status, 0);
+  EXPECT_EQ(files(), before);
+}
+
+TEST_F(prove, removes_only_its_own_pages) {
+  write();
+  fs::copy(path("proofs/project.md"), path("proofs/copy.md"));
+  write_whole(path("proofs/notes.md"), "mine");
+  edit_file("proofs/ledger.json", "\"README.md\"", R"("README.md", "notes.md", "../outside")");
+  write_whole(path("outside"), "mine");
+  ASSERT_EQ(write("drop").status, 0);
+  EXPECT_THAT(files(), testing::ElementsAre(testing::Key("README.md"), testing::Key("copy.md"),
+                                            testing::Key("ledger.json"), testing::Key("notes.md"),
+                                            testing::Key("project.md")));
+  EXPECT_TRUE(fs::exists(path("outside")));
+}
+
+TEST_F(prove, overwrites_nothing_that_it_did_not_write) {
+  for (const char* name : {"README.md", "ledger.json", "project.md"}) {
+    fs::create_directory(path("proofs"));
+    write_whole(path("proofs/") + name, "mine");
+    const finished run = write();
+    EXPECT_EQ(run.status, 2);
+    EXPECT_THAT(run.err, HasSubstr(name + std::string(" is in the way")));
+    EXPECT_THAT(files(), testing::ElementsAre(testing::Pair(name, "mine")));
+    fs::remove_all(path("proofs"));
+  }
+}
+
+TEST_F(prove, mends_a_damaged_ledger_but_leaves_a_newer_one) {
+  write();
+  write_whole(path("proofs/project.md"), "");
+  EXPECT_EQ(write().status, 0);
+  write_whole(path("proofs/ledger.json"), "<<<<<<< HEAD\n");
+  EXPECT_EQ(write().status, 0);
+  EXPECT_EQ(confirm().status, 0);
+  edit_file("proofs/ledger.json", "\"format\": 1", "\"format\": 2");
+  EXPECT_THAT(write().err, HasSubstr("it has format 2"));
+}
+
+TEST_F(prove, keeps_hostile_names_as_text) {
+  ASSERT_EQ(awkward({"prove", "?ostile*", "README.*", "--out", path("proofs")}).status, 0);
+  EXPECT_EQ(files().size(), 7);
+  for (const auto& [name, text] : files()) {
+    if (name == "ledger.json" || name == "README.md") continue;
+    EXPECT_THAT(name, testing::MatchesRegex("[a-z0-9_-]+\\.md"));
+    for (const char* markup :
+         {"<script", "<img", "<i>", "a|b", "](x)", "](y)", "*claim*", "\xff"}) {
+      EXPECT_THAT(text, Not(HasSubstr(markup))) << name;
+    }
+  }
+}
+
+TEST_F(prove, diff_reports_what_a_reviewer_should_see) {
+  write();
+  write("strengthen", "stronger");
+  write("drop", "smaller");
+  const auto diff = [&](const char* other) {
+    return awkward({"diff", path("proofs"), path(other)});
+  };
+  EXPECT_THAT(diff("proofs").out, HasSubstr("No changes."));
+  EXPECT_THAT(diff("stronger").out,
+              HasSubstr("| `project.send` | release | seq_cst | removable (release is enough) |"));
+  EXPECT_THAT(diff("stronger").out, HasSubstr("| `project.send` | seq_cst | needed | removable"));
+  EXPECT_THAT(diff("smaller").out,
+              testing::ContainsRegex("Models removed.*project_extra.is_empty.*"
+                                     "smaller.*spurious failures from 1 to 0"));
+  EXPECT_EQ(diff("absent").status, 2);
+}
+
+ledger::record sample_record() {
+  return {.pages = {"a.md"},
+          .models = {{.name = "a.b",
+                      .threads = 3,
+                      .relacy_preemptions = 2,
+                      .searches = {{"rc11", "exhausted", 1'000}, {"relacy", "bounded", 5}}}},
+          .sites = {{.name = "a.\"c\"\n",
+                     .order = "acquire",
+                     .status = "needed",
+                     .weakenings = {{.order = "relaxed", .load_buffering_races = {{"r", "w"}}}}}}};
+}
+
+std::string refusal_of(const std::string& text) {
+  try {
+    ledger::read_record(text);
+  } catch (const ledger::bad_ledger& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+TEST(record, survives_a_round_trip_and_a_windows_editor) {
+  const std::string text = ledger::write_record(sample_record());
+  EXPECT_EQ(ledger::read_record(text), sample_record());
+  EXPECT_EQ(ledger::read_record("\xEF\xBB\xBF" + replaced(text, "\n", "\r\n")), sample_record());
+}
+
+TEST(record, refuses_damage_and_says_where) {
+  const std::string text = ledger::write_record(sample_record());
+  EXPECT_THAT(refusal_of(text.substr(0, 100)), HasSubstr("not JSON: parse error at line"));
+  EXPECT_THAT(refusal_of(replaced(text, "1000", "-1")), HasSubstr("/models/0/searches/0/exec"));
+  EXPECT_THAT(refusal_of(replaced(text, "1000", "1e999")), HasSubstr("not JSON"));
+  EXPECT_THAT(refusal_of(replaced(text, "acquire", "<b>")), HasSubstr("/sites/0/order should be"));
+  EXPECT_THAT(refusal_of(replaced(text, "\"sites\"", "\"x\"")), HasSubstr("/sites is missing"));
+  EXPECT_THAT(refusal_of(replaced(text, "\"format\": 1", "\"format\": 7")), HasSubstr("format 7"));
+  EXPECT_THAT(refusal_of(std::string(100'000, '[') + std::string(100'000, ']')),
+              HasSubstr("not a ledger"));
+}
+
+TEST(changes, list_sites_and_every_way_that_a_model_shrinks) {
+  ledger::record after = sample_record();
+  after.sites[0].name = "a|d";
+  after.models[0].threads = 2;
+  after.models[0].searches = {{"rc11", "exhausted", 10}};
+  const std::string text = ledger::describe_changes(sample_record(), after);
+  EXPECT_THAT(text, testing::ContainsRegex("Sites added.*a&#124;d.*Sites removed.*a\\.\"c\""));
+  EXPECT_THAT(text, HasSubstr("threads from 3 to 2; rc11 executions from 1,000 to 10; relacy from "
+                              "bounded to skipped"));
+}
+
+TEST(page_names, are_safe_and_distinct) {
+  std::set<std::string> pages;
+  for (const std::string& suite : arguments{
+           "a", "A", "a/", "a\\", "", "..", "-a", "readme", "nul", "\xc3\xa9",
+           std::string(300, 'a'), std::string(301, 'a'), ledger::page_of("A").substr(0, 11)}) {
+    const std::string page = ledger::page_of(suite);
+    EXPECT_THAT(page, testing::MatchesRegex("[a-z0-9][a-z0-9_-]{0,120}\\.md"));
+    EXPECT_TRUE(pages.insert(page).second) << suite;
+  }
+  EXPECT_FALSE(pages.contains("readme.md") || pages.contains("nul.md"));
+}
+
+}  // namespace
+}  // namespace audit_test
