@@ -82,3 +82,5 @@ set_target_properties(fencepost_checker_main PROPERTIES EXPORT_NAME checker_main
 target_link_libraries(fencepost_checker_main
   PUBLIC fencepost::checker
   PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+
+include(instrumented.cmake)

@@ -61,6 +61,10 @@ void run_threads(const thread_group& group);
 [[noreturn]] void check_failed(std::string_view message, place where);
 void call_outside_model(void (*function)(void*), void* context);
 
+struct compiler_note {
+  explicit compiler_note(const char* name) noexcept;
+};
+
 template <class... Functions>
 void call_nth(void* context, int index) {
   int position = 0;
@@ -72,6 +76,14 @@ template <class Function>
 void call_with_index(void* context, int index) {
   (**static_cast<Function**>(context))(index);
 }
+
+#ifdef FENCEPOST_INSTRUMENTED
+#ifdef __clang__
+inline const compiler_note compiled_by{"clang " __clang_version__};
+#else
+inline const compiler_note compiled_by{"g++ " __VERSION__};
+#endif
+#endif
 
 struct model_registration {
   model_registration(const char* name, void (*body)(), const model_options& options,

@@ -32,6 +32,7 @@ struct site_use {
   // site that was passed but never applied, or that ran only in executions that blocked.
   std::uint64_t executions = 0;
   bool in_parallel = false;
+  bool while_waiting = false;  // it ran in an execution that blocked, as a failed lock attempt does
 };
 
 struct load_buffering_race {
@@ -58,6 +59,7 @@ struct result {
   // The model did what it should: it held, or failed in the way that .expect names.
   bool ok = false;
   std::string memory = "cells";  // which plain memory was checked for races: "cells" or "all"
+  std::string compiler{};        // for "all", where the counts can depend on it
   std::string message{};         // why it is incomplete, vacuous, skipped or not ok
   std::uint64_t executions = 0;  // complete ones
   std::uint64_t blocked = 0;     // those that ended at an assumption, or waiting on an old value
@@ -69,7 +71,7 @@ struct result {
   std::optional<fencepost::failure> failure{};
 
   // With search_options::share. One share proves nothing, so its verdict is failed or incomplete.
-  bool share_finished = false;    // it searched all the parts that it took
+  bool share_finished = false;  // it searched all the parts that it took
   // Where the failure lies in the order of the whole search; with none, how many parts there were.
   std::uint64_t failed_part = 0;
 

@@ -57,11 +57,11 @@ void members(auto& wire, maybe_const<failure> auto& value) {
 }
 
 void members(auto& wire, maybe_const<result> auto& value) {
-  auto& [engine, verdict, ok, memory, message, executions, blocked, seconds, outcomes, reached,
-         load_buffering_races, notes, failure, share_finished, failed_part, sites, synchronisations,
-         threads, operations] = value;
-  wire.all(engine, verdict, ok, memory, message, executions, blocked, seconds, outcomes, reached,
-           load_buffering_races, notes, failure, share_finished, failed_part, sites,
+  auto& [engine, verdict, ok, memory, compiler, message, executions, blocked, seconds, outcomes,
+         reached, load_buffering_races, notes, failure, share_finished, failed_part, sites,
+         synchronisations, threads, operations] = value;
+  wire.all(engine, verdict, ok, memory, compiler, message, executions, blocked, seconds, outcomes,
+           reached, load_buffering_races, notes, failure, share_finished, failed_part, sites,
            synchronisations, threads, operations);
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "rc11/errors.hpp"
 #include "rc11/schedule.hpp"
 #include "rc11/tracing.hpp"
@@ -136,7 +138,15 @@ class wording {
 failure describe_failure(const finding& found, const execution_view& execution) {
   const std::vector<const event*> in_order =
       events_run_since(execution.events, execution.run_start);
-  traced_execution traced = trace_events(in_order, execution);
+  std::vector<const event*> shown = in_order;
+  for (const event* cited : {found.other, found.access}) {
+    if (cited == nullptr || !is_outside_graph(*cited)) continue;
+    const auto next = std::find_if(shown.begin(), shown.end(), [&](const event* step) {
+      return step->lane == cited->lane && step->index == cited->index;
+    });
+    shown.insert(next, cited);
+  }
+  traced_execution traced = trace_events(shown, execution);
   failure described{.kind = found.kind,
                     .message = wording(found, execution.events, traced, true).text(),
                     .summary = wording(found, execution.events, traced, false).text(),

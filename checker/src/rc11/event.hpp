@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include <fencepost/checked/operation.hpp>
@@ -51,7 +52,9 @@ enum class action : std::uint8_t {
   spawn,
   finish,
   join,
-  follow,  // an interchangeable thread starts after the one before it has taken its first decision
+  follow,   // an interchangeable thread starts after the one before it has taken its first decision
+  held_up,  // a choice that spends .spurious: the clock leaps between two readings
+  time_passes,  // the clock leaps because a loop is watching it
 };
 
 constexpr action action_of(atomic_kind kind) { return static_cast<action>(kind); }
@@ -154,6 +157,7 @@ struct event : lineage, decision {
   const vector_clock* released;  // what an acquiring reader gains, or null
 
   bool is_sc() const { return (mode & mode::seq_cst) != 0; }
+  bool may_spend() const { return act == action::spurious_wake || act == action::held_up; }
   bool fails_spuriously() const { return act == action::weak_cas && variant != 0; }
 };
 
@@ -162,6 +166,14 @@ struct location {
   std::vector<event*> co;  // the initial write first
   std::uint32_t touches = 0;
   event initial{};
+
+  // For instrumented code, where an address has a location for each time that it is set up afresh.
+  std::unique_ptr<location> next_incarnation;
+  std::size_t size = 0;
+  const event* in_memory = nullptr;  // the write that ordinary memory holds
+  std::uint64_t in_memory_since = 0;
+
+  bool is_used() const { return co.size() > 1 || initial.readers != nullptr; }
 
   // How far the current search for a seq_cst cycle has gone through `co`.
   std::uint64_t psc_search = 0;

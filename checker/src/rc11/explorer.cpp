@@ -117,7 +117,9 @@ void explorer::conclude_run() {
     if (search_.survey) survey_.add_execution(graph_, found_.executions);
   } else if (ending_ == ending::stalled || ending_ == ending::pruned) {
     if (ending_ == ending::stalled) find_endless_wait();
-    if (ending_ != ending::failed) ++found_.blocked;
+    if (ending_ == ending::failed) return;
+ ++found_.blocked;
+ if (search_.survey) survey::add_blocked(graph_);
   }
 }
 

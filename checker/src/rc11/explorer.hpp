@@ -50,10 +50,10 @@ class explorer : public model_run {
   void signal(const void* condition, bool all, place where) final;
   std::uint64_t begin_attempt() final { return current_->done(); }
   [[noreturn]] void attempt_failed(std::uint64_t mark, place where) final;
-  void run_threads(const thread_group& group) final;
+  void run_threads(const thread_group& group) override;
   int choose(int count, place where) final;
 
- private:
+ protected:
   // The C++ runtime's record of the exceptions being handled, which each fiber needs to itself.
   struct exception_state {
     void* caught = nullptr;
@@ -82,6 +82,8 @@ class explorer : public model_run {
 
     const event* joined_by = nullptr;
     const team* member_of = nullptr;
+    // Since its last event, a plain access that the graph does not hold.
+    bool after_plain_access = false;
     std::byte* stack_top = nullptr;
 
     // How many of `events` have run.
@@ -91,6 +93,12 @@ class explorer : public model_run {
   };
 
   enum class ending : std::uint8_t { complete, stalled, pruned, foreign, failed, given_up };
+
+  // For the instrumented front end, which sets `instrumented_`.
+  virtual void switching_to(const lane& /*next*/) {}
+  virtual location& locate(const void* address, value_type type) {
+    return graph_.locate(address, type);
+  }
 
   // explorer.cpp
   void search_all();
@@ -144,6 +152,7 @@ class explorer : public model_run {
   event& add_plain(const plain_op& op);
   site& use_site(const order_ref& order, access_kind access, bool cas_failure = false);
   const event& synchronise(action act, const void* address, value_kind kind, place where);
+  [[noreturn]] void wait_in_loop(std::uint32_t mark, place where);
   std::uint64_t decide(action act, std::uint32_t count, place where);
 
   graph graph_;
@@ -162,6 +171,7 @@ class explorer : public model_run {
   lane_set finished_ = 0;
   lane_set joined_early_ = 0;  // while other threads ran on; `joined_by` says where
   bool has_leaders_ = false;
+  bool instrumented_ = false;
   lane_set blocked_ = 0;
   std::array<lane_wait, max_lanes> waits_;
 

@@ -89,35 +89,59 @@ graph::graph() {
   root_.older = root_.newer = &root_;
 }
 
-[[gnu::noinline]] location& graph::add_location(const void* address) {
-  const auto [entry, added] = locations_.try_emplace(address);
-  location& loc = entry->second;
-  if (added) {
-    loc.address = address;
-    loc.co.push_back(&loc.initial);
-    loc.initial.hb = loc.initial.past = &zero_;
-    loc.initial.act = action::construct;
-    loc.initial.kind = event_kind::write;
-    loc.initial.ran = std::numeric_limits<std::uint64_t>::max();
-    loc.initial.loc = &loc;
-    loc.initial.plain_base = &loc.initial;
-  }
-  return loc;
+void graph::set_up(location& loc, const void* address) const {
+  loc.address = address;
+  loc.co.push_back(&loc.initial);
+  loc.initial.hb = loc.initial.past = &zero_;
+  loc.initial.act = action::construct;
+  loc.initial.kind = event_kind::write;
+  loc.initial.ran = std::numeric_limits<std::uint64_t>::max();
+  loc.initial.loc = &loc;
+  loc.initial.plain_base = &loc.initial;
 }
 
-location& graph::locate(const void* address, value_type type) {
+[[gnu::noinline]] location& graph::add_location(const void* address) {
+  const auto [entry, added] = locations_.try_emplace(address);
+  if (added) set_up(entry->second, address);
+  return entry->second;
+}
+
+location& graph::find_location(const void* address) {
   location*& recent =
       recent_locations_[reinterpret_cast<std::uintptr_t>(address) * 0x9e3779b97f4a7c15 >> 54];
   if (recent == nullptr || recent->address != address) [[unlikely]] {
     recent = &add_location(address);
   }
-  location& loc = *recent;
-  if (loc.co.size() == 1 && loc.initial.readers == nullptr) {
+  return *recent;
+}
+
+location& graph::locate(const void* address, value_type type) {
+  location& loc = find_location(address);
+  if (!loc.is_used()) {
     // Through a wild pointer this crashes, as the access itself would.
     loc.initial.value = 0;
     std::memcpy(&loc.initial.value, address, type.size);
   }
   return loc;
+}
+
+location& graph::locate_incarnation(const void* address, std::size_t size,
+                                    std::optional<std::uint64_t> value) {
+  location* loc = &find_location(address);
+  while (loc->next_incarnation && loc->next_incarnation->is_used())
+    loc = loc->next_incarnation.get();
+  if (loc->is_used() && (loc->size != size || (value && *value != loc->co.back()->value))) {
+    if (!loc->next_incarnation) {
+      loc->next_incarnation = std::make_unique<location>();
+      set_up(*loc->next_incarnation, address);
+    }
+    loc = loc->next_incarnation.get();
+  }
+  if (!loc->is_used()) {
+    loc->size = size;
+    loc->initial.value = value.value_or(0);
+  }
+  return *loc;
 }
 
 event& graph::append(int lane, event& prev, action act, event_kind kind, location* loc) {
@@ -132,7 +156,7 @@ event& graph::append(int lane, event& prev, action act, event_kind kind, locatio
   added.revisitor = false;
   added.first = prev.lane != lane;
   added.spent = prev.spent;
-  if (prev.fails_spuriously() || (prev.act == action::spurious_wake && prev.value != 0)) {
+  if (prev.fails_spuriously() || (prev.may_spend() && prev.value != 0)) {
     ++added.spent;
   }
   if (added.first) {

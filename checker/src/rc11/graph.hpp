@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "rc11/event.hpp"
@@ -31,6 +32,10 @@ class graph {
 
   // A location that nothing in the graph uses takes its initial value from memory.
   location& locate(const void* address, value_type type);
+  // The address's latest location, or a new one if that has another size or does not end in
+  // `value`.
+  location& locate_incarnation(const void* address, std::size_t size,
+                               std::optional<std::uint64_t> value);
   const std::map<const void*, location>& locations() const { return locations_; }
 
   // Adds an event after `prev`, which is a spawn if the thread has taken no step yet.
@@ -68,7 +73,9 @@ class graph {
   vector_clock& copy_of(const vector_clock& original);
   vector_clock& join_of(const vector_clock& left, const vector_clock& right);
   void set_mode(event& changed, std::uint8_t new_mode);
+  void set_up(location& loc, const void* address) const;
   location& add_location(const void* address);
+  location& find_location(const void* address);
 
   std::array<std::vector<event*>, max_lanes> lanes_;
   std::array<event*, max_lanes> heads_{};

@@ -10,19 +10,24 @@
 namespace fencepost::detail::rc11 {
 namespace {
 
-// Skips read-modify-writes that stored what they read, such as other failed test-and-sets.
-bool would_read_the_same_again(const event& read) {
+using lane_waits = std::array<lane_wait, max_lanes>;
+
+// Skips read-modify-writes that stored what they read, such as other failed test-and-sets, and the
+// locks and unlocks of loops that poll under a mutex.
+bool would_read_the_same_again(const event& read, const lane_waits& waits) {
   if (read.fails_spuriously()) return false;
   const std::vector<event*>& co = read.loc->co;
-  return std::all_of(co.begin() + read.source->co_index + 1, co.end(), [](const event* write) {
+  return std::all_of(co.begin() + read.source->co_index + 1, co.end(), [&](const event* write) {
+    const lane_wait& writer = waits[write->lane];
+    if (writer.why == waiting::spinning && write->index > writer.mark) return true;
     return write->rmw && write->value == write->prev->value;
   });
 }
 
-bool spins_for_ever(const std::vector<event*>& lane, std::uint32_t mark) {
-  return std::all_of(lane.begin() + mark, lane.end(), [](const event* step) {
+bool spins_for_ever(const std::vector<event*>& lane, std::uint32_t mark, const lane_waits& waits) {
+  return std::all_of(lane.begin() + mark, lane.end(), [&](const event* step) {
     if (step->act == action::choice) return false;
-    return step->kind != event_kind::read || would_read_the_same_again(*step);
+    return step->kind != event_kind::read || would_read_the_same_again(*step, waits);
   });
 }
 
@@ -94,7 +99,7 @@ bool waits_for_ever(const graph& searched, const std::array<lane_wait, max_lanes
   for (int lane = 0; lane < searched.lane_count(); ++lane) {
     const lane_wait& wait = waits[lane];
     if (wait.why == waiting::discarded) return false;
-    if (wait.why == waiting::spinning && !spins_for_ever(searched.lane(lane), wait.mark)) {
+    if (wait.why == waiting::spinning && !spins_for_ever(searched.lane(lane), wait.mark, waits)) {
       return false;
     }
     if (wait.why != waiting::at_last_event) continue;

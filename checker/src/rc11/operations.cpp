@@ -35,8 +35,11 @@ event& explorer::append(action act, event_kind kind, const void* address, value_
       [[unlikely]] {
     exceed_limit(counts, where);
   }
-  location* const loc = kind != event_kind::other ? &graph_.locate(address, type) : nullptr;
+  location* loc = nullptr;
+  if (kind != event_kind::other)
+    loc = instrumented_ ? &locate(address, type) : &graph_.locate(address, type);
   event& added = graph_.append(me.number, *me.last, act, kind, loc);
+  if (me.after_plain_access) added.elsewhere = me.last;
   added.steps += counts ? 1 : 0;
   added.address = address;
   added.type = type;
@@ -51,10 +54,11 @@ event& explorer::append(action act, event_kind kind, const void* address, value_
                         current_->number, max_lifetime_events));
   }
   give_up(fmt::format(
-      "thread {} took more than {} steps (.max_steps), the last at {}. If that is a spin loop, "
-      "write it with fencepost::spin_until",
+      "thread {} took more than {} steps (.max_steps), the last at {}. If that is a spin loop, {}",
       current_->number, model_.max_steps,
-      to_string(where.file != nullptr ? describe(where) : describe_caller())));
+      to_string(where.file != nullptr ? describe(where) : describe_caller()),
+      instrumented_ ? "each turn of it changes something, such as a count, so it never repeats"
+                    : "write it with fencepost::spin_until"));
 }
 
 [[gnu::cold, gnu::noinline]] void explorer::steer(event& added) {
@@ -262,7 +266,7 @@ std::uint64_t explorer::decide(action act, std::uint32_t count, place where) {
   const ordinary_heap scope;
   event& added = append(act, event_kind::other, nullptr, {}, where);
   added.operand = count;
-  const bool allowed = act != action::spurious_wake || tree_.may_be_spurious(added);
+  const bool allowed = !added.may_spend() || tree_.may_be_spurious(added);
   tree_.add_choice(added, allowed ? count : 1);
   commit(added);
   return added.value;
@@ -289,8 +293,12 @@ void explorer::attempt_failed(std::uint64_t mark, place where) {
          "it read",
          step.where.file != nullptr ? step.where : where);
   }
-  if (me.done() > mark && me.last->pinned && !guide_) end_run(ending::pruned);
-  block({waiting::spinning, static_cast<std::uint32_t>(mark), where});
+  wait_in_loop(static_cast<std::uint32_t>(mark), where);
+}
+
+void explorer::wait_in_loop(std::uint32_t mark, place where) {
+  if (current_->done() > mark && current_->last->pinned && !guide_) end_run(ending::pruned);
+  block({waiting::spinning, mark, where});
 }
 
 }  // namespace fencepost::detail::rc11

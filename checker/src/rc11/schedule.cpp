@@ -136,6 +136,11 @@ std::optional<guide> guide::decode(std::string_view bytes) {
   return decoded;
 }
 
+bool guide::has_more_for(int lane) const {
+  return std::any_of(stretches_.begin() + static_cast<std::ptrdiff_t>(next_), stretches_.end(),
+                     [&](const stretch& each) { return each.lane == lane; });
+}
+
 guide::turn guide::take(const event& operation) {
   if (finished()) return {};
   ++taken_;

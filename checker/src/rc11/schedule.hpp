@@ -41,6 +41,7 @@ class guide {
   // Whose turn it is; once finished, the thread that failed.
   int lane() const { return finished() ? failed_lane_ : stretches_[next_].lane; }
   std::uint64_t operations_taken() const { return taken_; }
+  bool has_more_for(int lane) const;
   turn take(const event& operation);
   bool saw_the_same_operations() const { return finished() && seen_ == fingerprint_; }
 

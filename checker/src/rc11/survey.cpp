@@ -34,6 +34,12 @@ void survey::add_execution(const graph& complete, std::uint64_t number) {
   operations_ = std::max(operations_, operations);
 }
 
+void survey::add_blocked(const graph& blocked) {
+  for (const event* step = blocked.root().newer; step != &blocked.root(); step = step->newer) {
+    if (site* used = applied_site(*step)) used->use.while_waiting = true;
+  }
+}
+
 // Every head of a release sequence that the read's source belongs to.
 void survey::add_acquisition(const event& read, const event& acquirer) {
   for (const event* write = read.source; is_atomic(write->act); write = write->prev->source) {

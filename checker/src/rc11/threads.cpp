@@ -57,6 +57,11 @@ void explorer::switch_to(lane& next) {
   model_memory::arena* const arena = model_memory::entered;
   previous_ = std::exchange(current_, &next);
   model_memory::entered = next.arena;
+  if (instrumented_) [[unlikely]] {
+    // Each fiber has its own `entered` there, which it restores itself.
+    model_memory::entered = nullptr;
+    switching_to(next);
+  }
   const context::fcontext_t left = context::jump_fcontext(next.context, this).fctx;
   previous_->context = left;
   model_memory::entered = arena;
@@ -96,6 +101,9 @@ void explorer::leave() {
   if (next == nullptr) end_run(ending::stalled);
   previous_ = std::exchange(current_, next);
   model_memory::entered = next->arena;
+  if (instrumented_) [[unlikely]] {
+    switching_to(*next);
+  }
   context::jump_fcontext(next->context, this);
   __builtin_unreachable();
 }

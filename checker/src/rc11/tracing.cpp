@@ -35,6 +35,8 @@ step_kind step_kind_of(const event& step) {
     case action::wake:
     case action::spurious_wake:
     case action::timeout:
+    case action::held_up:
+    case action::time_passes:
       return step_kind::wake;
     case action::signal_one:
     case action::signal_all:
@@ -62,6 +64,7 @@ std::string detail_of(const event& step) {
   }
   if (step.act == action::spurious_wake) return "spuriously";
   if (step.act == action::timeout) return "timed out";
+  if (step.act == action::held_up || step.act == action::time_passes) return "much later";
   if (step.act == action::signal_one || step.act == action::notify_one) return "one";
   if (step.act == action::signal_all || step.act == action::notify_all) return "all";
   return "";
@@ -69,7 +72,7 @@ std::string detail_of(const event& step) {
 
 // Bookkeeping that tells a reader nothing.
 bool is_shown(const event& step) {
-  if (step.act == action::spurious_wake || step.act == action::timeout) return step.value != 0;
+  if (step.may_spend() || step.act == action::timeout) return step.value != 0;
   if (step.act == action::wake) return !blocks(step, *step.source);
   return step.act != action::finish && step.act != action::follow;
 }
@@ -123,6 +126,8 @@ class tracer {
     shown.synchronises = (step.kind == event_kind::read || step.act == action::fence) &&
                          gained_from_another_thread(step, execution_.events.lane_count());
     if (step.loc != nullptr) describe_access(step, shown);
+    if (is_outside_graph(step))
+      shown.location = builder_.location(step.address, step.object, step.type);
     return shown;
   }
 

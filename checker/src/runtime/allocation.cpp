@@ -1,6 +1,7 @@
 // Replaces the process's allocation functions. Outside a model they are glibc's. So are the C
 // library's own calls inside one, since a stream's buffer, say, must outlive the execution.
 #include <link.h>
+#include <malloc.h>
 #include <sys/auxv.h>
 
 #include <algorithm>
@@ -46,6 +47,8 @@ bool is_models(std::uintptr_t caller) {
   return entered != nullptr && !c_library.holds(caller) && !loader.holds(caller);
 }
 
+bool is_kept(std::uintptr_t caller) { return is_models(caller) && keeps_outside_blocks; }
+
 void* obtain(std::size_t size, std::size_t alignment, std::uintptr_t caller) {
   if (is_models(caller)) return allocate(size, std::max(alignment, default_alignment), caller);
   return alignment <= default_alignment ? __libc_malloc(size) : __libc_memalign(alignment, size);
@@ -67,6 +70,8 @@ char* duplicate(const char* text, std::size_t length, std::uintptr_t caller) {
 }
 
 }  // namespace
+
+constinit bool keeps_outside_blocks = false;
 
 void find_c_library() {
   dl_iterate_phdr(
@@ -101,17 +106,19 @@ void* calloc(std::size_t count, std::size_t size) noexcept {
 void free(void* memory) noexcept {
   if (heap::contains(memory)) {
     heap::release(memory, FENCEPOST_CALLER);
-  } else {
+  } else if (!heap::is_kept(FENCEPOST_CALLER)) {
     __libc_free(memory);
   }
 }
 
 void* realloc(void* memory, std::size_t size) noexcept {
-  if (memory != nullptr && !heap::contains(memory)) return __libc_realloc(memory, size);
+  const bool outside = memory != nullptr && !heap::contains(memory);
+  if (outside && !heap::is_kept(FENCEPOST_CALLER)) return __libc_realloc(memory, size);
   void* const moved = heap::obtain(size, 1, FENCEPOST_CALLER);
   if (moved == nullptr || memory == nullptr) return moved;
-  std::memcpy(moved, memory, std::min(size, heap::size_of(memory)));
-  heap::release(memory, FENCEPOST_CALLER);
+  std::memcpy(moved, memory,
+              std::min(size, outside ? malloc_usable_size(memory) : heap::size_of(memory)));
+  if (!outside) heap::release(memory, FENCEPOST_CALLER);
   return moved;
 }
 

@@ -39,6 +39,8 @@ result run_engine(const detail::search_request& request) {
   detail::link_interception();
   detail::model_memory::find_c_library();
   try {
+    if (detail::make_instrumented_run != nullptr)
+      return detail::make_instrumented_run(request)->search();
     const bool exact = request.search.engine == engine::rc11;
     return (exact ? detail::make_rc11_run(request) : detail::make_relacy_run(request))->search();
   } catch (const std::system_error& error) {
@@ -63,6 +65,13 @@ result explore(const std::function<void()>& body, const model_options& options,
             .verdict = verdict::skipped,
             .ok = true,
             .message = "only rc11 can sample or share a search"};
+  }
+  if (search.engine != engine::rc11 && detail::make_instrumented_run != nullptr) {
+    return {.engine = search.engine,
+            .verdict = verdict::skipped,
+            .ok = true,
+            .memory = "all",
+            .message = "only rc11 can run instrumented code"};
   }
   if (!options.engines.contains(search.engine)) {
     return {.engine = search.engine,

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "runtime/local_statics.hpp"
 #include "runtime/model_run.hpp"
 
 namespace fencepost::detail {
@@ -15,8 +16,6 @@ Function* next_definition(const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
 }
 
-// A local static is initialised once and then outlives every execution, like a namespace-scope
-// object, so its initialiser runs outside the model.
 struct suspended_model {
   const void* guard;
   runtime* run;
@@ -33,6 +32,26 @@ void resume_after(const void* guard) {
 }
 
 }  // namespace
+
+int acquire_guard_outside_model(std::int64_t* guard) {
+  const int first = next_definition<int(std::int64_t*)>("__cxa_guard_acquire")(guard);
+  if (first != 0 && active != nullptr && suspended.guard == nullptr) {
+    suspended = {guard, std::exchange(active, nullptr),
+                 std::exchange(model_memory::entered, nullptr)};
+  }
+  return first;
+}
+
+void release_guard_outside_model(std::int64_t* guard) noexcept {
+  next_definition<void(std::int64_t*)>("__cxa_guard_release")(guard);
+  resume_after(guard);
+}
+
+void abort_guard_outside_model(std::int64_t* guard) noexcept {
+  next_definition<void(std::int64_t*)>("__cxa_guard_abort")(guard);
+  resume_after(guard);
+}
+
 }  // namespace fencepost::detail
 
 // Weak, so that the instrumented front end, which models both, can replace them.
@@ -53,23 +72,15 @@ extern "C" {
 }
 
 [[gnu::weak]] int __cxa_guard_acquire(std::int64_t* guard) {
-  using namespace fencepost::detail;
-  const int first = next_definition<int(std::int64_t*)>("__cxa_guard_acquire")(guard);
-  if (first != 0 && active != nullptr) {
-    suspended = {guard, std::exchange(active, nullptr),
-                 std::exchange(model_memory::entered, nullptr)};
-  }
-  return first;
+  return fencepost::detail::acquire_guard_outside_model(guard);
 }
 
 [[gnu::weak]] void __cxa_guard_release(std::int64_t* guard) noexcept {
-  fencepost::detail::next_definition<void(std::int64_t*)>("__cxa_guard_release")(guard);
-  fencepost::detail::resume_after(guard);
+  fencepost::detail::release_guard_outside_model(guard);
 }
 
 [[gnu::weak]] void __cxa_guard_abort(std::int64_t* guard) noexcept {
-  fencepost::detail::next_definition<void(std::int64_t*)>("__cxa_guard_abort")(guard);
-  fencepost::detail::resume_after(guard);
+  fencepost::detail::abort_guard_outside_model(guard);
 }
 
 }  // extern "C"

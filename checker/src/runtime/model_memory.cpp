@@ -91,6 +91,14 @@ std::span<std::byte> stack_of(int lane, std::size_t size) {
   return pages.first(round_up(size + engine_stack, 16) + stagger(lane));
 }
 
+std::span<std::byte> map_spare(int lane, std::size_t size) {
+  const std::uintptr_t start = lane_start(lane) + heap_size + map_unit;
+  if (!map_at(start, size)) {
+    throw std::system_error(errno, std::generic_category(), "cannot map a model thread's storage");
+  }
+  return {bytes_at(start), size};
+}
+
 arena* arena_of(int lane) noexcept { return &arenas[lane]; }
 
 bool is_heap(const void* address) noexcept {
@@ -127,11 +135,11 @@ void* allocate(std::size_t size, std::size_t alignment, std::uintptr_t caller) n
     own.mapped = grown;
   }
   std::byte* const memory = bytes_at(origin + stagger(lane) + start);
+  const ordinary_heap scope;
   if (start < own.used_ever) std::memset(memory, 0, std::min(end, own.used_ever) - start);
   own.top = end;
   own.used_ever = std::max(own.used_ever, end);
   arenas_in_use |= lane_bit(lane);
-  const ordinary_heap scope;
   own.blocks.push_back({reinterpret_cast<std::uintptr_t>(memory), size, caller, false});
   return memory;
 }

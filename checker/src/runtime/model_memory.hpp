@@ -36,6 +36,8 @@ inline bool contains(const void* address) noexcept {
 // A stack with unmapped pages below it. Throws std::system_error if it cannot be mapped.
 std::span<std::byte> stack_of(int lane, std::size_t size);
 arena* arena_of(int lane) noexcept;
+// More memory at a fixed address, for a front end's own use; once for each lane. Throws likewise.
+std::span<std::byte> map_spare(int lane, std::size_t size);
 
 // Whether a fault at this address means that a thread ran off its stack.
 bool is_stack_guard(const void* address) noexcept;

@@ -121,5 +121,7 @@ void link_interception();
 
 std::unique_ptr<model_run> make_rc11_run(const search_request& request);
 std::unique_ptr<model_run> make_relacy_run(const search_request& request);
+// Null unless the program links fencepost::instrumented_main.
+[[gnu::weak]] std::unique_ptr<model_run> make_instrumented_run(const search_request& request);
 
 }  // namespace fencepost::detail

@@ -2,6 +2,7 @@
 
 #include <backtrace.h>
 #include <dlfcn.h>
+#include <fmt/core.h>
 #include <unwind.h>
 
 #include <algorithm>
@@ -23,9 +24,9 @@ struct code_place {
 };
 
 bool is_library_file(std::string_view file) {
-  static constexpr std::array<std::string_view, 5> marks{"/include/c++/", "fencepost/checked/",
-                                                         "fencepost/sync/", "fencepost/model.hpp",
-                                                         "checker/src/"};
+  static constexpr std::array<std::string_view, 6> marks{
+      "/include/c++/",           "fencepost/checked/",  "fencepost/sync/",
+      "fencepost/instrumented/", "fencepost/model.hpp", "checker/src/"};
   return std::any_of(marks.begin(), marks.end(),
                      [&](std::string_view mark) { return file.find(mark) != file.npos; });
 }
@@ -65,18 +66,33 @@ void on_large_stack(Function function) {
                          &function);
 }
 
-const code_place& place_of(std::uintptr_t return_address) {
+backtrace_state* debug_information() {
   static constinit backtrace_state* state = nullptr;
+  if (state == nullptr) state = backtrace_create_state(nullptr, 0, ignore_error, nullptr);
+  return state;
+}
+
+std::string symbol_at(std::uintptr_t address, bool with_offset) {
+  std::pair<std::string, std::uintptr_t> found;
+  const auto note = [](void* data, std::uintptr_t at, const char* name, std::uintptr_t start,
+                       std::uintptr_t) {
+    if (name != nullptr) *static_cast<decltype(found)*>(data) = {demangle(name), at - start};
+  };
+  on_large_stack(
+      [&] { backtrace_syminfo(debug_information(), address, note, ignore_error, &found); });
+  return with_offset && found.second != 0 ? found.first + '+' + std::to_string(found.second)
+                                          : found.first;
+}
+
+const code_place& place_of(std::uintptr_t return_address) {
   static constinit std::map<std::uintptr_t, code_place>* known = nullptr;
-  if (known == nullptr) {
-    known = new std::map<std::uintptr_t, code_place>();
-    state = backtrace_create_state(nullptr, 0, ignore_error, nullptr);
-  }
+  if (known == nullptr) known = new std::map<std::uintptr_t, code_place>();
   const auto [entry, added] = known->try_emplace(return_address);
   code_place& found = entry->second;
   if (added && !in_system_library(return_address)) {
-    on_large_stack(
-        [&] { backtrace_pcinfo(state, return_address - 1, note_frame, ignore_error, &found); });
+    on_large_stack([&] {
+      backtrace_pcinfo(debug_information(), return_address - 1, note_frame, ignore_error, &found);
+    });
   }
   return found;
 }
@@ -103,6 +119,28 @@ source_place describe_caller() {
       },
       &found);
   return found;
+}
+
+bool is_users_code(std::uintptr_t return_address) {
+  const ordinary_heap scope;
+  return place_of(return_address).users;
+}
+
+std::string name_code(std::uintptr_t return_address) {
+  const source_place found = describe({nullptr, return_address});
+  if (!found.file.empty() && is_users_code(return_address)) return to_string(found);
+  Dl_info object{};
+  dladdr(reinterpret_cast<void*>(return_address), &object);
+  const std::string function = symbol_at(return_address - 1, false);
+  const std::string_view path = object.dli_fname != nullptr ? object.dli_fname : "";
+  return fmt::format("{}{}{}+{:#x}", function, function.empty() ? "" : " in ",
+                     path.substr(path.rfind('/') + 1), offset_in_program(return_address - 1));
+}
+
+std::string name_of_global(const void* address) {
+  return model_memory::contains(address)
+             ? ""
+             : symbol_at(reinterpret_cast<std::uintptr_t>(address), true);
 }
 
 std::uintptr_t offset_in_program(std::uintptr_t address) {

@@ -15,6 +15,15 @@ source_place describe(place where);
 // The same for the running thread, looking up its whole stack. Slow.
 source_place describe_caller();
 
+// Whether describe() would find a line of the user's there.
+bool is_users_code(std::uintptr_t return_address);
+
+// "queue.cpp:12", or without a line table the function or the file that holds the address.
+std::string name_code(std::uintptr_t return_address);
+
+// "counter" or "table+16", or nothing if the address lies in no global.
+std::string name_of_global(const void* address);
+
 // A code address with the program's load address taken off, so that it is the same in every run.
 std::uintptr_t offset_in_program(std::uintptr_t address);
 

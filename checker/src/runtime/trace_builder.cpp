@@ -47,6 +47,13 @@ std::string trace_builder::value(std::uint64_t bits, value_type type) {
       const int spare = 64 - 8 * type.size;
       return std::to_string(static_cast<std::int64_t>(bits << spare) >> spare);
     }
+    case value_kind::word: {
+      // Linux on x86-64 puts programs, libraries and their heaps there.
+      if (bits >> 46 == 1 || model_memory::contains(from_bits<const void*>(bits))) return pointer();
+      const std::string as_signed = value(bits, {value_kind::signed_integer, type.size});
+      const bool small_negative = type.size >= 4 && as_signed[0] == '-' && as_signed.size() <= 6;
+      return small_negative ? as_signed : value(bits, {value_kind::unsigned_integer, type.size});
+    }
     case value_kind::boolean:
       return bits != 0 ? "true" : "false";
     case value_kind::pointer:

@@ -54,6 +54,7 @@ void add_share(result& whole, const result& share) {
     if (added) continue;
     entry->second.executions += use.executions;
     entry->second.in_parallel = entry->second.in_parallel || use.in_parallel;
+ entry->second.while_waiting = entry->second.while_waiting || use.while_waiting;
   }
   whole.synchronisations.insert(share.synchronisations.begin(), share.synchronisations.end());
   whole.threads = std::max(whole.threads, share.threads);
@@ -73,7 +74,8 @@ result merge_shares(const std::vector<result>& shares, const model_options& opti
   if (shares.front().verdict == verdict::skipped) return shares.front();
   result whole{.engine = shares.front().engine,
                .verdict = verdict::exhausted,
-               .memory = shares.front().memory};
+               .memory = shares.front().memory,
+               .compiler = shares.front().compiler};
   std::uint64_t unobserved = 0;
   for (const result& share : shares) {
     add_share(whole, share);

@@ -66,6 +66,7 @@ enum class value_kind : std::uint8_t {
   opaque,  // too large, or with padding: its bits are neither shown nor compared on replay
   mutex,
   condition,
+  word,  // from instrumented code, whose types are not known
 };
 
 struct value_type {

@@ -1,0 +1,54 @@
+# fencepost::instrumented_main: the checker behind ThreadSanitizer's hooks, and the flags that make
+# the compiler call them.
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  fencepost_missing_target(instrumented_main "instrumented_main needs Linux on x86-64" GLOBAL)
+  return()
+endif()
+find_library(FENCEPOST_ZYDIS Zydis)
+if(NOT FENCEPOST_ZYDIS)
+  fencepost_missing_target(instrumented_main "instrumented_main needs the package libzydis-dev" GLOBAL)
+  return()
+endif()
+
+fencepost_checker_part(instrumented 2)
+set_target_properties(fencepost_instrumented PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(fencepost_instrumented PRIVATE -msse4.2 -mpopcnt)
+
+set(prelinked ${CMAKE_CURRENT_BINARY_DIR}/fencepost_instrumented.o)
+add_custom_command(OUTPUT ${prelinked}
+  COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -o ${prelinked}.whole
+          -Wl,--force-group-allocation -Wl,-T,${CMAKE_CURRENT_SOURCE_DIR}/prelink.ld
+          $<TARGET_OBJECTS:fencepost_instrumented> -Wl,--whole-archive
+          $<TARGET_FILE:fencepost_checker_main> $<TARGET_FILE:fencepost_checker>
+          -Wl,--no-whole-archive -lbacktrace
+  COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DINPUT=${prelinked}.whole
+          -DOUTPUT=${prelinked} -P ${CMAKE_CURRENT_SOURCE_DIR}/localise.cmake
+  DEPENDS fencepost_instrumented $<TARGET_OBJECTS:fencepost_instrumented> fencepost_checker_main
+          fencepost_checker prelink.ld localise.cmake
+  COMMAND_EXPAND_LISTS VERBATIM)
+
+add_library(fencepost_instrumented_main STATIC ${prelinked})
+add_library(fencepost::instrumented_main ALIAS fencepost_instrumented_main)
+set_target_properties(fencepost_instrumented_main PROPERTIES
+  EXPORT_NAME instrumented_main LINKER_LANGUAGE CXX)
+target_include_directories(fencepost_instrumented_main INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(fencepost_instrumented_main SYSTEM INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/fencepost/instrumented>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/fencepost/instrumented>)
+target_link_libraries(fencepost_instrumented_main
+  PUBLIC fencepost::primitives
+  PRIVATE Boost::context fmt::fmt Zydis ${CMAKE_DL_LIBS})
+target_compile_definitions(fencepost_instrumented_main INTERFACE FENCEPOST_INSTRUMENTED)
+# -fsanitize=thread is for compiling alone: the program must not link the sanitizer's runtime.
+#   -fno-builtin     keeps memcpy and its like as calls, which the checker sees
+#   frame pointers   lead from the standard library to the user's line
+#   -fno-plt         lets the checker tell a shared library's instrumented functions from the rest
+#   clang at -O0     since optimising it turns an unused exchange into a store, and merges sites
+target_compile_options(fencepost_instrumented_main INTERFACE
+  -fsanitize=thread -g -fno-builtin -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-plt
+  -fno-lto -mcx16 -U_FORTIFY_SOURCE
+  "$<$<CXX_COMPILER_ID:GNU>:-O1;-Wno-tsan;-fno-allocation-dce;--param=tsan-instrument-func-entry-exit=0>"
+  "$<$<CXX_COMPILER_ID:Clang>:-O0;SHELL:-mllvm -tsan-instrument-func-entry-exit=0>")

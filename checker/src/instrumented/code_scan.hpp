@@ -1,0 +1,30 @@
+// Finds the user's instructions whose memory accesses no hook announces: locked ones anywhere, and
+// all those of a function that calls no hook for plain accesses.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+namespace fencepost::detail::instrumented {
+
+struct memory_operand {
+  int base = -1;  // an index into a signal context's registers, or -1
+  int index = -1;
+  int scale = 0;
+  std::uintptr_t displacement = 0;
+  std::size_t size = 0;
+  bool writes = false;
+};
+
+struct unseen_instruction {
+  std::uint8_t first_byte;
+  bool is_fence;
+  std::vector<memory_operand> operands;
+};
+
+// By address. The program is scanned once, as it starts, so that no forked search repeats that.
+const std::map<std::uintptr_t, unseen_instruction>& unseen_instructions();
+
+}  // namespace fencepost::detail::instrumented

@@ -1,0 +1,36 @@
+// Gives each fiber thread-local storage of its own, and a second stack.
+//
+// A fiber borrows the thread pointer of a real thread that is parked for good. Those threads'
+// stacks, where their storage lies, are at fixed addresses, since programs hash the address of a
+// thread_local to tell threads apart.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace fencepost::detail::instrumented {
+
+struct thread_storage {
+  struct block {
+    std::byte* data;
+    std::span<const std::byte> image;
+    std::size_t size;
+  };
+
+  // Call it with this storage's thread pointer in place. It leaves the libraries' own alone.
+  void reset() const;
+
+  std::uintptr_t thread_pointer = 0;
+  std::byte* second_stack_top = nullptr;
+  std::vector<block> blocks;
+};
+
+// Made on first use. Throws std::system_error.
+const thread_storage& storage_of(int lane);
+
+std::uintptr_t get_thread_pointer();
+void set_thread_pointer(std::uintptr_t pointer);
+
+}  // namespace fencepost::detail::instrumented
