@@ -44,6 +44,8 @@ target_link_libraries(fencepost_audit PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(fencepost_audit PRIVATE FENCEPOST_VERSION="${PROJECT_VERSION}")
 fencepost_checker_part(ledger 0)
 target_link_libraries(fencepost_ledger PRIVATE nlohmann_json::nlohmann_json)
+fencepost_checker_part(shard 0)
+target_link_libraries(fencepost_shard PRIVATE nlohmann_json::nlohmann_json)
 fencepost_checker_part(cli 0)
 target_link_libraries(fencepost_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(fencepost_cli PRIVATE FENCEPOST_VERSION="${PROJECT_VERSION}")
@@ -76,7 +78,8 @@ add_library(fencepost_checker_main STATIC
   $<TARGET_OBJECTS:fencepost_ledger>
   $<TARGET_OBJECTS:fencepost_litmus>
   $<TARGET_OBJECTS:fencepost_litmus_syntax>
-  $<TARGET_OBJECTS:fencepost_process>)
+  $<TARGET_OBJECTS:fencepost_process>
+  $<TARGET_OBJECTS:fencepost_shard>)
 add_library(fencepost::checker_main ALIAS fencepost_checker_main)
 set_target_properties(fencepost_checker_main PROPERTIES EXPORT_NAME checker_main)
 target_link_libraries(fencepost_checker_main

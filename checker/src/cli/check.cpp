@@ -3,6 +3,7 @@
 
 #include "cli/ci_reports.hpp"
 #include "cli/command.hpp"
+#include "cli/extent.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "process/batch.hpp"
@@ -17,6 +18,7 @@ struct check_arguments {
   std::string engines = "all";
   double time_limit = 0;
   int jobs = 1;
+  search_extent extent;
   bool json = false;
   bool verbose = false;
   ci_reports reports;
@@ -24,12 +26,16 @@ struct check_arguments {
 
 std::vector<detail::search_job> plan_searches(const std::vector<model>& models,
                                               const check_arguments& arguments) {
-  const engine_set wanted(arguments.engines.c_str());
+  const engine_set wanted = arguments.extent.engines(arguments.engines.c_str());
   std::vector<detail::search_job> jobs;
   for (const model& each : models) {
     for (const engine used : {engine::rc11, engine::relacy}) {
-      if (wanted.contains(used))
-        jobs.push_back({&each, {.engine = used, .time_limit = arguments.time_limit}});
+      if (!wanted.contains(used)) continue;
+      jobs.push_back({&each,
+                      {.engine = used,
+                       .time_limit = arguments.time_limit,
+                       .samples = arguments.extent.samples,
+                       .seed = arguments.extent.seed.value_or(0)}});
     }
   }
   return jobs;
@@ -53,12 +59,22 @@ exit_status run_check(const check_arguments& arguments, const std::string& progr
     if (!arguments.json) print(detail::check_row(results.back().name, found, name_width));
   };
   if (!arguments.json) print(detail::check_heading(name_width));
-  detail::run_batch(jobs,
-                    {.jobs = arguments.jobs, .on_result = record, .on_progress = show_progress});
+  const detail::batch_options batch{
+      .jobs = arguments.jobs, .on_result = record, .on_progress = show_progress};
+  std::optional<shard::record> share;
+  if (arguments.extent.shard) {
+    share = shard::run(*arguments.extent.shard, jobs, batch);
+  } else {
+    detail::run_batch(jobs, batch);
+  }
 
   const detail::check_report report(std::move(results));
-  print(arguments.json ? detail::check_json(report)
-                       : detail::check_findings(report, {.program = program}, arguments.verbose));
+  if (arguments.json) {
+    print(share ? shard::to_json(*share) : detail::check_json(report));
+  } else {
+    print(detail::check_findings(report, {.program = program}, arguments.verbose));
+    if (share) print("One shard proves nothing. Run each with --json, and `merge` them.\n");
+  }
   arguments.reports.write(audit::findings_of(report, models, {.program = program}));
   return status_of(report.overall());
 }
@@ -78,6 +94,9 @@ command check_command() {
                      arguments->engines),
               time_limit_parameter(arguments->time_limit),
               jobs_parameter(arguments->jobs),
+              arguments->extent.shard_parameter(),
+              arguments->extent.sample_parameter(),
+              arguments->extent.seed_parameter(),
               flag("--json", "Print one JSON object instead of text", arguments->json),
               arguments->reports.sarif_parameter(),
               arguments->reports.junit_parameter(),

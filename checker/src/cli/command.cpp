@@ -1,28 +1,18 @@
 #include "cli/command.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <thread>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "cli/values.hpp"
+
 namespace fencepost::cli {
 namespace {
 
 constexpr int most_jobs = 1024;
-
-template <class Number>
-bool parse_whole(const std::string& value, Number& parsed) {
-  const char* const end = value.data() + value.size();
-  const auto [stop, error] = std::from_chars(value.data(), end, parsed);
-  return error == std::errc{} && stop == end;
-}
-
-[[noreturn]] void refuse(std::string_view name, std::string_view wanted, std::string_view value) {
-  throw usage_error(fmt::format("{} takes {}, not '{}'", name, wanted, value));
-}
 
 }  // namespace
 
@@ -89,7 +79,7 @@ parameter time_limit_parameter(double& target) {
 
 parameter jobs_parameter(int& target) {
   target = std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, most_jobs);
-  return number("--jobs", "N", "Searches to run at once (default: one for each processor)", 1,
+  return number("--jobs", "N", "Processes that search at once (default: one for each processor)", 1,
                 most_jobs, target);
 }
 

@@ -59,6 +59,7 @@ exit_status dispatch(const std::vector<command>& commands, int argc, const char*
 
 command list_command();
 command check_command();
+command merge_command();
 command replay_command();
 command audit_command();
 command explain_command();

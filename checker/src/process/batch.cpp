@@ -8,7 +8,7 @@
 #include <optional>
 #include <system_error>
 
-#include "process/child.hpp"
+#include "process/team.hpp"
 #include "runtime/symbols.hpp"
 
 namespace fencepost::detail {
@@ -32,7 +32,8 @@ class batch_runner {
 
   std::vector<result> run() {
     while (delivered_ < jobs_.size()) {
-      start_children();
+      start_searches();
+      lend_idle_workers();
       wait_for_news();
       collect();
       deliver();
@@ -41,11 +42,16 @@ class batch_runner {
   }
 
  private:
-  void start_children() {
-    const std::size_t most = std::max(options_.jobs, 1);
-    for (; started_ < jobs_.size() && running_.size() < most; ++started_) {
+  bool has_idle_worker() const {
+    std::size_t busy = 0;
+    for (const auto& entry : running_) busy += entry.second.workers();
+    return busy < static_cast<std::size_t>(std::max(options_.jobs, 1));
+  }
+
+  void start_searches() {
+    for (; started_ < jobs_.size() && has_idle_worker(); ++started_) {
       try {
-        running_.try_emplace(started_, jobs_[started_], options_.stall_seconds);
+        running_.try_emplace(started_, jobs_[started_], options_);
       } catch (const std::system_error&) {
         if (running_.empty()) throw;
         return;  // out of processes or descriptors, until one of these ends
@@ -53,10 +59,30 @@ class batch_runner {
     }
   }
 
+  search_team* smallest_team_in_want() {
+    search_team* smallest = nullptr;
+    for (auto& [index, team] : running_) {
+      if (!team.wants_worker()) continue;
+      if (smallest == nullptr || team.workers() < smallest->workers()) smallest = &team;
+    }
+    return smallest;
+  }
+
+  void lend_idle_workers() {
+    while (started_ == jobs_.size() && has_idle_worker()) {
+      search_team* const team = smallest_team_in_want();
+      if (team == nullptr) return;
+      try {
+        team->add_worker();
+      } catch (const std::system_error&) {
+        return;  // the search goes on with those that it has
+      }
+    }
+  }
+
   void wait_for_news() const {
     std::vector<pollfd> channels;
-    channels.reserve(running_.size());
-    for (const auto& entry : running_) channels.push_back({entry.second.channel(), POLLIN, 0});
+    for (const auto& entry : running_) entry.second.list_channels(channels);
     ::poll(channels.data(), channels.size(), poll_milliseconds);
   }
 
@@ -79,19 +105,16 @@ class batch_runner {
       if (options_.on_result) options_.on_result(delivered_, results_[delivered_]);
     }
     if (!options_.on_progress || running_.empty()) return;
-    const auto& [index, child] = *running_.begin();
-    options_.on_progress({.finished = started_ - running_.size(),
-                          .total = jobs_.size(),
-                          .job = &jobs_[index],
-                          .seconds = child.seconds(),
-                          .executions = child.monitor().executions,
-                          .fraction = child.monitor().fraction});
+    batch_progress progress = running_.begin()->second.progress();
+    progress.finished = started_ - running_.size();
+    progress.total = jobs_.size();
+    options_.on_progress(progress);
   }
 
   std::span<const search_job> jobs_;
   const batch_options& options_;
   std::vector<result> results_;
-  std::map<std::size_t, search_child> running_;
+  std::map<std::size_t, search_team> running_;
   std::size_t started_ = 0;
   std::size_t delivered_ = 0;
 };

@@ -27,7 +27,10 @@ struct batch_progress {
 };
 
 struct batch_options {
-  int jobs = 1;  // searches at once
+  // Processes at once. Those that no search is waiting for join the rc11 searches that are running,
+  // which changes nothing in their results but the time.
+  int jobs = 1;
+  double seconds_alone = 0.05;  // before a search gets a second process
   // For a search with no time limit: how long one run of the model may take.
   double stall_seconds = 20;
   // Called in the order of the jobs, each as soon as it and those before it have ended.
@@ -35,7 +38,7 @@ struct batch_options {
   std::function<void(const batch_progress&)> on_progress{};  // many times a second
 };
 
-// One result for each job, in order; a failure has its replay token. Each search has a fresh copy
+// One result for each job, in order; a failure has its replay token. Each search has fresh copies
 // of this process, which must have no other thread, and what it prints is discarded. Throws
 // std::system_error if no process can be started.
 std::vector<result> run_batch(std::span<const search_job> jobs, const batch_options& options = {});

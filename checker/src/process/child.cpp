@@ -1,7 +1,6 @@
 #include "process/child.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -9,7 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <exception>
-#include <new>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -24,13 +23,6 @@ constexpr double seconds_from_signal_to_kill = 2;
 // A longer pause between polls means that the run was suspended, which is no model's fault.
 constexpr double longest_counted_pause = 1;
 
-search_monitor* map_shared_monitor() {
-  void* const page = mmap(nullptr, sizeof(search_monitor), PROT_READ | PROT_WRITE,
-                          MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  succeeded(page == MAP_FAILED ? -1 : 0, "cannot map memory to share with a search");
-  return new (page) search_monitor;
-}
-
 void isolate_child() {
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -40,11 +32,17 @@ void isolate_child() {
   divert_model_output(nothing);
 }
 
-result search_in_child(const search_job& job, search_monitor* monitor) {
+result search_in_child(const search_job& job, worker_status& status, part_claims* claims) {
   try {
     isolate_child();
     search_options search = job.search;
-    search.monitor = monitor;
+    search.monitor = &status.monitor;
+    if (claims != nullptr) {
+      search.share->takes = [&status, claims,
+                             &wants = job.search.share->takes](std::uint64_t part) {
+        return status.takes(part, !wants || wants(part), *claims);
+      };
+    }
     return explore_guarded(*job.searched, search);
   } catch (const std::exception& error) {
     return {.engine = job.search.engine,
@@ -54,24 +52,20 @@ result search_in_child(const search_job& job, search_monitor* monitor) {
 }
 
 // Nothing may unwind from here into the copy of the parent's frames.
-[[noreturn]] void be_child(const search_job& job, search_monitor* monitor, int channel,
-                           pid_t parent) noexcept {
+[[noreturn]] void be_child(const search_job& job, worker_status& status, part_claims* claims,
+                           int channel, pid_t parent) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) leave_process(1);
   // If the program began with a standard stream closed, the pipe has that stream's number.
   if (channel <= STDERR_FILENO) channel = fcntl(channel, F_DUPFD, STDERR_FILENO + 1);
-  const bool sent = write_all(channel, pack(search_in_child(job, monitor)));
+  const bool sent = write_all(channel, pack(search_in_child(job, status, claims)));
   leave_process(sent ? 0 : 1);
 }
 
 }  // namespace
 
-void search_child::unmapper::operator()(search_monitor* monitor) const {
-  munmap(monitor, sizeof(search_monitor));
-}
-
-search_child::search_child(const search_job& job, double stall_seconds)
-    : job_(job), stall_seconds_(stall_seconds), monitor_(map_shared_monitor()) {
+search_child::search_child(search_job job, double stall_seconds, part_claims* claims)
+    : job_(std::move(job)), stall_seconds_(stall_seconds) {
   std::array<int, 2> ends{};
   succeeded(pipe2(ends.data(), O_CLOEXEC), "cannot make a pipe for a search");
   channel_ = descriptor(ends[0]);
@@ -79,7 +73,7 @@ search_child::search_child(const search_job& job, double stall_seconds)
   fcntl(channel_.get(), F_SETFL, O_NONBLOCK);
   const pid_t parent = getpid();
   pid_ = succeeded(fork(), "cannot start a process for a search");
-  if (pid_ == 0) be_child(job, monitor_.get(), childs_end.get(), parent);
+  if (pid_ == 0) be_child(job_, *status_, claims, childs_end.get(), parent);
 }
 
 search_child::~search_child() {
@@ -97,7 +91,8 @@ std::optional<result> search_child::poll() {
   if (dead || channel() < 0) {
     if (std::optional<result> answer = unpack(received_)) return answer;
   }
-  if (dead) return without_answer(status);
+  lost_ = dead;
+  if (lost_) return without_answer(status);
   // A child that is sending its result is left to finish.
   if (received_.size() == received_before) enforce_limits();
   return std::nullopt;
@@ -117,11 +112,11 @@ void search_child::enforce_limits() {
   const clock::time_point now = clock::now();
   const std::chrono::duration<double> pause = now - std::exchange(last_poll_, now);
   seconds_ += std::min(pause.count(), longest_counted_pause);
-  if (const std::uint64_t runs = monitor_->runs; std::exchange(runs_, runs) != runs)
+  if (const std::uint64_t runs = status_->monitor.runs; std::exchange(runs_, runs) != runs)
     run_began_ = seconds_;
 
   const double limit = job_.search.time_limit;
-  if (limit > 0 && seconds_ >= limit) monitor_->stop = true;
+  if (limit > 0 && seconds_ >= limit) status_->monitor.stop = true;
   const double deadline =
       limit > 0 ? limit + seconds_from_stop_to_signal : run_began_ + stall_seconds_;
   if (!first_signalled_ && seconds_ >= deadline) first_signalled_ = seconds_;
@@ -132,10 +127,10 @@ void search_child::enforce_limits() {
 // Never ok, even for a model that expects a crash: the system may have done the killing.
 result search_child::without_answer(int status) const {
   result found{
-      .engine = job_.search.engine, .executions = monitor_->executions, .seconds = seconds_};
+      .engine = job_.search.engine, .executions = status_->monitor.executions, .seconds = seconds_};
   if (first_signalled_) {
     found.verdict = verdict::incomplete;
-    found.message = give_up_reason(monitor_->stop);
+    found.message = give_up_reason(status_->monitor.stop);
     return found;
   }
   const std::string summary =

@@ -4,18 +4,20 @@
 #include <sys/types.h>
 
 #include <chrono>
-#include <memory>
 #include <optional>
 #include <string>
 
 #include "process/batch.hpp"
+#include "process/claims.hpp"
 #include "process/descriptor.hpp"
+#include "process/shared.hpp"
 
 namespace fencepost::detail {
 
 class search_child {
  public:
-  search_child(const search_job& job, double stall_seconds);
+  // With `claims`, the job must have a share, and the child searches the parts of it that it wins.
+  search_child(search_job job, double stall_seconds, part_claims* claims);
   search_child(const search_child&) = delete;
   search_child& operator=(const search_child&) = delete;
   ~search_child();  // kills it
@@ -25,22 +27,20 @@ class search_child {
   // Never blocks. Call it several times a second, since it enforces the limits.
   std::optional<result> poll();
 
-  double seconds() const { return seconds_; }
-  const search_monitor& monitor() const { return *monitor_; }
+  const worker_status& status() const { return *status_; }
+  // Whether it had to be signalled, or died without an answer.
+  bool was_interrupted() const { return first_signalled_ || lost_; }
 
  private:
   using clock = std::chrono::steady_clock;
-  struct unmapper {
-    void operator()(search_monitor* monitor) const;
-  };
 
   void receive();
   void enforce_limits();
   result without_answer(int status) const;
 
-  const search_job& job_;
+  search_job job_;
   double stall_seconds_;
-  std::unique_ptr<search_monitor, unmapper> monitor_;
+  shared_with_children<worker_status> status_;
   descriptor channel_;
   pid_t pid_ = 0;  // 0 once it has been waited for
   std::string received_;
@@ -49,6 +49,7 @@ class search_child {
   std::uint64_t runs_ = 0;
   double run_began_ = 0;
   std::optional<double> first_signalled_;
+  bool lost_ = false;
 };
 
 }  // namespace fencepost::detail

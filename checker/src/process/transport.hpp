@@ -1,5 +1,4 @@
-// Carries a whole result from a child process to its parent. Both are the same program, so the
-// bytes are never stored and need no version.
+// Carries a whole result from a child process to its parent, or from a shard to its merge.
 #pragma once
 
 #include <optional>
@@ -9,6 +8,9 @@
 #include <fencepost/result.hpp>
 
 namespace fencepost::detail {
+
+// Shard files store these bytes. Raise it when a member is added, or an enumeration renumbered.
+inline constexpr int packing_version = 1;
 
 std::string pack(const result& found);
 

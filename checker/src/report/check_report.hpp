@@ -47,6 +47,7 @@ struct check_report {
 // The text comes in pieces, so that a row can be printed as soon as its search ends.
 std::string check_heading(std::size_t name_width);
 std::string check_row(const std::string& name, const result& found, std::size_t name_width);
+std::string check_table(const check_report& report);  // the heading and every row
 // Counterexamples, warnings and the summary. `verbose` adds outcomes and expected failures.
 std::string check_findings(const check_report& report, const report_options& options, bool verbose);
 

@@ -23,6 +23,7 @@ std::string remark_on(const result& found) {
   if (found.failure) {
     return fmt::format("{}{}", to_string(found.failure->kind), found.ok ? ", as expected" : "");
   }
+  if (found.share_finished && !found.ok) return "this shard's share is done";
   if (standing_of(found) == standing::violated) return "but it was expected to fail";
   if (found.ok && found.verdict != verdict::skipped && !found.message.empty()) {
     return printable(found.message);
@@ -49,7 +50,8 @@ std::string result_sections(const check_report& report, const report_options& op
     const result& found = entry.found;
     const bool informative = found.failure || !found.outcomes.empty();
     if (report.standing_of(entry) == standing::holds && !(verbose && informative)) continue;
-    std::string body = found.message.empty() ? "" : printable_lines(found.message, "  ");
+    std::string body =
+        found.message.empty() || found.share_finished ? "" : printable_lines(found.message, "  ");
     if (verbose) body += outcome_lines(found);
     if (found.failure) {
       failure shown = *found.failure;
@@ -139,6 +141,16 @@ std::string check_row(const std::string& name, const result& found, std::size_t 
       name_width, {printable(name), std::string(to_string(found.engine)),
                    std::string(to_string(found.verdict)), ran ? with_commas(found.executions) : "",
                    ran ? fmt::format("{:.2f}", found.seconds) : "", remark_on(found)});
+}
+
+std::string check_table(const check_report& report) {
+  std::size_t name_width = 0;
+  for (const named_result& entry : report.results) {
+    name_width = std::max(name_width, width_of(printable(entry.name)));
+  }
+  std::string text = check_heading(name_width);
+  for (const auto& [name, found] : report.results) text += check_row(name, found, name_width);
+  return text;
 }
 
 std::string check_findings(const check_report& report, const report_options& options,

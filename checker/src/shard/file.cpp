@@ -1,0 +1,117 @@
+// A shard's JSON. "models" is for people and their tools; a merge reads "shard".
+#include <fmt/core.h>
+#include <boost/algorithm/hex.hpp>
+#include <boost/crc.hpp>
+#include <nlohmann/json.hpp>
+
+#include "process/transport.hpp"
+#include "shard/shard.hpp"
+
+namespace fencepost::shard {
+namespace {
+
+using json = nlohmann::ordered_json;
+
+constexpr int deepest_nesting = 64;
+
+// Of the values, so that a file keeps its checksum if it is indented or ordered anew.
+std::string checksum_of(json document) {
+  document.at("shard").erase("checksum");
+  boost::crc_32_type sum;
+  const nlohmann::json leaves = nlohmann::json(document).flatten();
+  for (const auto& [path, value] : leaves.items()) {
+    const std::string leaf =
+        path + (value.is_number() ? nlohmann::json(value.get<double>()) : value).dump();
+    sum.process_bytes(leaf.data(), leaf.size());
+  }
+  return fmt::format("{:08x}", sum.checksum());
+}
+
+// Names and labels need not be UTF-8, and must come back as they were.
+json search_json(const search& share) {
+  const model& searched = share.searched;
+  json labels = json::array();
+  for (const std::string& label : searched.options.must_reach) {
+    labels.push_back(boost::algorithm::hex(label));
+  }
+  const std::optional<failure_kind> expected = searched.options.expect.kind;
+  return {{"name", boost::algorithm::hex(searched.name)},
+          {"file", boost::algorithm::hex(searched.place.file)},
+          {"line", searched.place.line},
+          {"must_reach", labels},
+          {"expect", expected ? to_string(*expected) : ""},
+          {"result", boost::algorithm::hex(detail::pack(share.found))}};
+}
+
+std::string bytes_in(const json& digits) {
+  return boost::algorithm::unhex(digits.get<std::string>());
+}
+
+search search_from(const json& stored) {
+  model searched{
+      bytes_in(stored.at("name")), {}, {}, {bytes_in(stored.at("file")), stored.at("line")}};
+  for (const json& label : stored.at("must_reach")) {
+    searched.options.must_reach.push_back(bytes_in(label));
+  }
+  searched.options.expect.kind = from_string<failure_kind>(stored.at("expect").get<std::string>());
+  return {searched, detail::unpack(bytes_in(stored.at("result"))).value()};
+}
+
+json parse_shallow(std::istream& text) {
+  return json::parse(text, [](int depth, json::parse_event_t, const json&) {
+    if (depth > deepest_nesting) throw bad_shards("is nested too deeply to be a shard");
+    return true;
+  });
+}
+
+record record_from(const json& document) {
+  if (!document.contains("shard")) {
+    throw bad_shards("is not a shard; make one with `check --shard I/N --json`");
+  }
+  const json& stored = document.at("shard");
+  if (document.at("format") != 1 || stored.at("format") != detail::packing_version) {
+    throw bad_shards("was written by another version of Fencepost; merge it with that one");
+  }
+  if (stored.at("checksum") != checksum_of(document)) {
+    throw bad_shards("is damaged or was edited: its checksum is wrong");
+  }
+  record done{.shard = {stored.at("index"), stored.at("count")},
+              .program = stored.at("program"),
+              .time_limit = stored.at("time_limit")};
+  const auto [index, count] = done.shard;
+  if (index < 1 || index > count || count > most_shards) {
+    throw bad_shards("is damaged: there is no shard " + to_string(done.shard));
+  }
+  for (const json& each : stored.at("searches")) done.searches.push_back(search_from(each));
+  return done;
+}
+
+}  // namespace
+
+std::string to_json(const record& done) {
+  json searches = json::array();
+  for (const search& each : done.searches) searches.push_back(search_json(each));
+  json document = json::parse(detail::check_json(report_of(done)));
+  document["shard"] = {{"format", detail::packing_version}, {"index", done.shard.index},
+                       {"count", done.shard.count},         {"program", done.program},
+                       {"time_limit", done.time_limit},     {"searches", searches}};
+  document["shard"]["checksum"] = checksum_of(document);
+  return document.dump(2) + '\n';
+}
+
+record from_json(std::istream& text, const std::string& source) {
+  try {
+    record done = record_from(parse_shallow(text));
+    done.source = source;
+    return done;
+  } catch (const bad_shards& error) {
+    throw bad_shards(fmt::format("{} {}", source, error.what()));
+  } catch (const json::parse_error& error) {
+    throw bad_shards(
+        fmt::format("{} is not the JSON of a whole shard: {:.200}", source, error.what()));
+  } catch (const std::exception& error) {
+    throw bad_shards(fmt::format("{} is damaged: {}", source, error.what()));
+  }
+}
+
+}  // namespace fencepost::shard
