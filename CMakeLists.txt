@@ -4,6 +4,7 @@ project(fencepost VERSION 0.1.0 LANGUAGES CXX
 
 option(FENCEPOST_BUILD_TESTS "Build the models, tests and programs" ${PROJECT_IS_TOP_LEVEL})
 option(FENCEPOST_BUILD_CHECKER "Build the model checker" ON)
+option(FENCEPOST_BUILD_BENCHMARKS "Build the benchmarks, which need the peers' packages" OFF)
 option(FENCEPOST_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(FENCEPOST_WERROR "Treat warnings in Fencepost's own code as errors" OFF)
 set(FENCEPOST_SANITIZE "" CACHE STRING "Build the stress programs with a sanitizer: thread or address")
@@ -45,6 +46,10 @@ if(FENCEPOST_BUILD_TESTS)
   if(NOT FENCEPOST_SANITIZE)
     add_subdirectory(properties)
   endif()
+endif()
+
+if(FENCEPOST_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
 endif()
 
 if(FENCEPOST_INSTALL)
