@@ -207,3 +207,16 @@ TEST(queue, refuses_a_handle_of_another_allocator) {
   card_allocator::handle foreign(other);
   EXPECT_THROW(fencepost::local_queue<int>(system.set, foreign), std::invalid_argument);
 }
+
+TEST(queue, a_list_that_is_popped_empty_has_no_tail) {
+  queue_system system(2);
+  fencepost::buffer_list<int> list;
+  list.push_front(system.buffers.allocate());
+  list.push_front(system.buffers.allocate());
+  system.buffers.release(list.pop_front());
+  EXPECT_NE(list.head(), nullptr);
+  EXPECT_EQ(list.tail(), list.head());
+  system.buffers.release(list.pop_front());
+  EXPECT_EQ(list.tail(), nullptr);
+  EXPECT_EQ(list.pop_front(), nullptr);
+}

@@ -1,0 +1,131 @@
+# shellcheck shell=bash disable=SC2034,SC2154 # ci/mutate and its two parts share their variables.
+# Builds one suite's tests against the planted headers, and runs each layer of them.
+
+layers=(rc11 relacy properties stress)
+stress_seconds=1
+most_kilobytes=$((4 << 20))
+baseline_limit=600
+read -ra compiler <<<"${CXX:-c++}"
+declare -A seconds_of
+
+# link_program NAME FLAGS LIBRARIES SOURCE...
+link_program() {
+  local name=$1 flags libraries source object objects=()
+  read -ra flags <<<"$2"
+  read -ra libraries <<<"$3"
+  for source in "${@:4}"; do
+    object=$scratch/${source//\//_}.o
+    objects+=("$object")
+    [[ -f $object ]] ||
+      "${compiler[@]}" -std=c++20 -O0 -w -include ci/mutation/switch.hpp -I"$scratch/include" \
+        "${flags[@]}" -c "$source" -o "$object" || die "$source does not compile with the faults in"
+  done
+  "${compiler[@]}" "${objects[@]}" "${libraries[@]}" -pthread -o "$scratch/$name"
+}
+
+build_suite() {
+  local checked='-DFENCEPOST_CHECKED -Ichecker/include' rapid='-lrapidcheck -lgtest'
+  local checker='build/checker/libfencepost_checker.a -lboost_context -lfmt -lbacktrace -ldl'
+  local sources source models=() scenarios=() properties=() stress=()
+  read -ra sources <<<"${tests_of[$1]}"
+  for source in "${sources[@]}"; do
+    case $source in
+      models/*) models+=("$source") ;;
+      properties/concurrent/*) scenarios+=("$source") ;;
+      properties/*) properties+=("$source") ;;
+      stress/*) stress+=("$source") ;;
+      *) die "ci/faults/$1.txt: $source is not in models/, properties/ or stress/" ;;
+    esac
+  done
+  rm -f "$scratch"/{models,scenarios,properties,stress}
+  ((${#models[@]} == 0)) ||
+    link_program models "$checked" "build/checker/libfencepost_checker_main.a $checker" "${models[@]}"
+  ((${#scenarios[@]} == 0)) ||
+    link_program scenarios "$checked" "$checker $rapid" properties/main.cpp \
+      properties/concurrent/property.cpp "${scenarios[@]}"
+  ((${#properties[@]} == 0)) ||
+    link_program properties '' "$rapid" properties/main.cpp "${properties[@]}"
+  ((${#stress[@]} == 0)) || link_program stress '' '' stress/main.cpp "${stress[@]}"
+}
+
+# limited SECONDS COMMAND...: a fault may loop for ever, and allocate as it goes.
+limited() (
+  ulimit -c 0 -d "$most_kilobytes"
+  # Not as the last command, so that this shell reports a crash, and into the log.
+  timeout --kill-after=2 "$@" || exit
+)
+
+# Each run_* function takes a time limit and prints a verdict. Its details go to standard error.
+
+# One model at a time, the quickest first, until one fails.
+run_models() {
+  local model report verdict=-
+  while read -r model; do
+    report=$(limited $(($1 + 10)) "$scratch/models" check "$model" --engine "$2" --time-limit "$1" --json) &&
+      continue
+    echo "$report" >&2
+    case $(jq -r '.models[0].verdict' <<<"$report") in
+      failed) echo caught && return ;;
+      vacuous) verdict=vacuous ;;
+      incomplete | '') [[ $verdict == vacuous ]] || verdict=unfinished && break ;;
+    esac
+  done <"$scratch/$2.order"
+  echo "$verdict"
+}
+
+run_program() {
+  local status=0
+  limited "$@" >&2 || status=$?
+  case $status in
+    0) echo - ;;
+    124 | 137) echo unfinished ;;
+    *) echo caught ;;
+  esac
+}
+
+run_properties() {
+  local program verdict=none
+  for program in "$scratch"/{properties,scenarios}; do
+    [[ -x $program && ($verdict == none || $verdict == -) ]] || continue
+    verdict=$(RC_PARAMS=noshrink=1 run_program "$1" "$program" --gtest_brief=1 --gtest_fail_fast)
+  done
+  echo "$verdict"
+}
+
+run_layer() {
+  case $2 in
+    rc11 | relacy) if [[ -x $scratch/models ]]; then run_models "$@"; else echo none; fi ;;
+    properties) run_properties "$1" ;;
+    stress)
+      [[ -x $scratch/stress ]] || { echo none && return; }
+      run_program "$1" "$scratch/stress" --seconds "$stress_seconds" --seed 1
+      ;;
+  esac
+}
+
+# Fails unless the layer passes with no fault on. That run also sets its time limit.
+measure_layer() {
+  local layer=$1 log=$2 start=$SECONDS
+  if [[ $layer =~ rc11|relacy && -x $scratch/models ]]; then
+    limited "$baseline_limit" "$scratch/models" check --engine "$layer" --jobs 1 --json >"$log" || return
+    jq -r '.models | sort_by(.seconds)[] | select(.verdict != "skipped") | .name' "$log" >"$scratch/$layer.order"
+  else
+    [[ $(run_layer "$baseline_limit" "$layer" 2>"$log") =~ ^(-|none)$ ]] || return
+  fi
+  seconds_of[$layer]=$((3 * (SECONDS - start) + 5))
+}
+
+prepare_suite() {
+  local layer log
+  echo "Building the tests of $1, at $SECONDS s" >&2
+  build_suite "$1"
+  for layer in "${layers[@]}"; do
+    log=$scratch/logs/$1.$layer
+    FENCEPOST_FAULT=0 measure_layer "$layer" "$log" || die "$1 fails under $layer with no fault on: see $log"
+  done
+}
+
+# try_layer LAYER FAULT
+try_layer() {
+  FENCEPOST_FAULT=$(number_of "$2") run_layer "${seconds_of[$1]}" "$1" 2>"$scratch/logs/$2.$1"
+}
