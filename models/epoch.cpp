@@ -1,6 +1,7 @@
 // Models of <fencepost/epoch.hpp>.
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 
 #include <fencepost/epoch.hpp>
@@ -126,6 +127,14 @@ FENCEPOST_MODEL(epoch, slot_passes_between_threads, .must_reach = {"both read", 
   parallel([&] { first = visit(); }, [&] { second = visit(); }, [&] { data.retire(epochs); });
   check(first || second, "a free slot is never refused");
   reach(first && second ? "both read" : "refused");
+}
+
+FENCEPOST_MODEL(epoch, a_thread_never_counts_twice,
+                .claim = "Two threads that give up and retake their slots fit in two slots.") {
+  epoch_domain epochs(2);
+  std::optional<epoch_domain::handle> first(std::in_place, epochs);
+  std::optional<epoch_domain::handle> second(std::in_place, epochs);
+  parallel([&] { first.emplace(epochs); }, [&] { second.emplace(epochs); });
 }
 
 FENCEPOST_MODEL(epoch, two_readers_and_two_writers, .must_reach = {"read", "unlinked"},

@@ -80,7 +80,7 @@ fencepost::any_specification epoch_calls() {
 }
 
 const scenario_property epoch_property("epoch", epoch_calls, 10,
-                                       {.shape = {.setup_calls = 2, .parallel_calls = 4},
+                                       {.shape = {.setup_calls = 2, .parallel_calls = 5},
                                         .model = {.must_reach = {"vacated"}}});
 
 }  // namespace

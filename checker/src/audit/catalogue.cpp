@@ -14,7 +14,7 @@ void add_uses(site_map& sites, const surveyed_model& model) {
     const site fresh{.key = key, .passed = true, .named = use.named, .place = use.place};
     site& entry = sites.try_emplace(key, fresh).first->second;
     entry.in_parallel = entry.in_parallel || use.in_parallel;
-    if (use.executions > 0) entry.executions[model.name()] = use.executions;
+    if (use.executions > 0 || use.while_waiting) entry.executions[model.name()] = use.executions;
   }
 }
 

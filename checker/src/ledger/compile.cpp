@@ -9,12 +9,6 @@
 namespace fencepost::ledger {
 namespace {
 
-#ifdef __clang__
-constexpr const char* this_compiler = __VERSION__;
-#else
-constexpr const char* this_compiler = "GCC " __VERSION__;
-#endif
-
 template <class Enumeration>
 std::string word_for(Enumeration value) {
   using fencepost::to_string;
@@ -140,7 +134,7 @@ evidence compile(const std::vector<model>& models, const detail::check_report& c
   for (const auto& [name, found] : checked.results) {
     if (found.memory != "all") continue;
     recorded.memory = found.memory;
-    recorded.compiler = this_compiler;
+    recorded.compiler = found.compiler;
   }
   for (const model& each : models) recorded.models.push_back(enter_model(each, checked));
   for (const audit::audited_site& each : audited.sites) {

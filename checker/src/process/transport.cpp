@@ -42,8 +42,8 @@ void members(auto& wire, maybe_const<site_key> auto& value) {
 }
 
 void members(auto& wire, maybe_const<site_use> auto& value) {
-  auto& [named, place, executions, in_parallel] = value;
-  wire.all(named, place, executions, in_parallel);
+  auto& [named, place, executions, in_parallel, while_waiting] = value;
+  wire.all(named, place, executions, in_parallel, while_waiting);
 }
 
 void members(auto& wire, maybe_const<load_buffering_race> auto& value) {

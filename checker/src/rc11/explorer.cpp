@@ -118,8 +118,8 @@ void explorer::conclude_run() {
   } else if (ending_ == ending::stalled || ending_ == ending::pruned) {
     if (ending_ == ending::stalled) find_endless_wait();
     if (ending_ == ending::failed) return;
- ++found_.blocked;
- if (search_.survey) survey::add_blocked(graph_);
+    ++found_.blocked;
+    if (search_.survey) survey::add_blocked(graph_);
   }
 }
 

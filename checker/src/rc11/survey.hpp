@@ -15,7 +15,7 @@ class survey {
   // `number` counts executions from 1.
   void add_execution(const graph& complete, std::uint64_t number);
   static void add_blocked(const graph& blocked);
- void write_to(result& found, const site_table& sites) const;
+  void write_to(result& found, const site_table& sites) const;
 
  private:
   void add_acquisition(const event& read, const event& acquirer);

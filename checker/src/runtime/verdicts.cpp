@@ -54,7 +54,7 @@ void add_share(result& whole, const result& share) {
     if (added) continue;
     entry->second.executions += use.executions;
     entry->second.in_parallel = entry->second.in_parallel || use.in_parallel;
- entry->second.while_waiting = entry->second.while_waiting || use.while_waiting;
+    entry->second.while_waiting = entry->second.while_waiting || use.while_waiting;
   }
   whole.synchronisations.insert(share.synchronisations.begin(), share.synchronisations.end());
   whole.threads = std::max(whole.threads, share.threads);

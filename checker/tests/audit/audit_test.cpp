@@ -64,8 +64,7 @@ TEST(audit, gives_the_known_answers) {
                                   {"once.win", "removable release"},
                                   {"references.copy", "removable relaxed"},
                                   {"references.drop", "needed acq_rel"},
-                                  // A known gap: surveys count only complete executions.
-                                  {"spinlock.busy", "unreached"},
+                                  {"spinlock.busy", "relaxed relaxed"},
                                   {"spinlock.lock", "needed acquire"},
                                   {"spinlock.unlock", "needed release"},
                                   {"twice.fence", "removable relaxed"},

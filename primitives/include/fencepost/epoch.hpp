@@ -81,8 +81,9 @@ class epoch_domain {
   slot& claim_slot() {
     for (padded<slot>& each : slots_) {
       // Acquires from "epoch.slot.vacate": the last holder's "epoch.leave" must not land on top of
-      // this holder's announcement.
-      if (!each->claimed.exchange(true, order<"epoch.slot.claim", std::memory_order_acquire>)) {
+      // this holder's announcement. Releases to a later claim that finds this slot taken, so that
+      // it also sees the slot that this thread gave up, and does not count one thread twice.
+      if (!each->claimed.exchange(true, order<"epoch.slot.claim", std::memory_order_acq_rel>)) {
         return *each;
       }
     }
