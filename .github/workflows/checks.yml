@@ -9,12 +9,29 @@ permissions:
   contents: read
 
 jobs:
-  checks:
+  prove:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    container: debian:12
+    steps:
+      - uses: actions/checkout@v4
+      - run: ci/prove
+      - name: Fetch the ledger from before the pull request
+        if: ${{ !cancelled() && github.event_name == 'pull_request' }}
+        uses: actions/checkout@v4
+        with:
+          ref: ${{ github.event.pull_request.base.sha }}
+          path: build-base
+      - name: Put the ledger's changes in the job summary
+        if: ${{ !cancelled() && github.event_name == 'pull_request' }}
+        run: ci/ledger-diff build-base/docs/proofs >> "$GITHUB_STEP_SUMMARY"
+
+  test:
     strategy:
       fail-fast: false
       matrix:
-        script: [prove, test]
-    name: ci/${{ matrix.script }}
+        command: [ci/test, ci/stress --seconds 120]
+    name: ${{ matrix.command }}
     runs-on: ubuntu-latest
     timeout-minutes: 40
     container:
@@ -23,4 +40,4 @@ jobs:
       options: --security-opt seccomp=unconfined
     steps:
       - uses: actions/checkout@v4
-      - run: ci/${{ matrix.script }}
+      - run: ${{ matrix.command }}

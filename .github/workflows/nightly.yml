@@ -19,3 +19,11 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: ci/stress --seconds 1800
+
+  properties:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    container: debian:12
+    steps:
+      - uses: actions/checkout@v4
+      - run: ci/nightly
