@@ -14,7 +14,7 @@ link_program() {
   read -ra flags <<<"$2"
   read -ra libraries <<<"$3"
   for source in "${@:4}"; do
-    object=$scratch/${source//\//_}.o
+    object=$scratch/objects/${source//\//_}.o
     objects+=("$object")
     [[ -f $object ]] ||
       "${compiler[@]}" -std=c++20 -O0 -w -include ci/mutation/switch.hpp -I"$scratch/include" \
@@ -24,28 +24,35 @@ link_program() {
 }
 
 build_suite() {
-  local checked='-DFENCEPOST_CHECKED -Ichecker/include' rapid='-lrapidcheck -lgtest'
-  local checker='build/checker/libfencepost_checker.a -lboost_context -lfmt -lbacktrace -ldl'
-  local sources source models=() scenarios=() properties=() stress=()
+  local checked="-DFENCEPOST_CHECKED -I$checker_headers" rapid='-lrapidcheck -lgtest'
+  local checker="-L$checker_libraries -lfencepost_checker -lboost_context -lfmt -lbacktrace -ldl"
+  local sources source models=() scenarios=() properties=() stress=() recordings=() inspector=()
   read -ra sources <<<"${tests_of[$1]}"
   for source in "${sources[@]}"; do
     case $source in
       models/*) models+=("$source") ;;
       properties/concurrent/*) scenarios+=("$source") ;;
+      properties/jdk/*) recordings+=("$source") ;;
+      stress/inspect/*) inspector+=("$source") ;;
       properties/*) properties+=("$source") ;;
       stress/*) stress+=("$source") ;;
       *) die "ci/faults/$1.txt: $source is not in models/, properties/ or stress/" ;;
     esac
   done
-  rm -f "$scratch"/{models,scenarios,properties,stress}
+  rm -f "$scratch"/{models,scenarios,properties,stress,recordings,inspector}
   ((${#models[@]} == 0)) ||
-    link_program models "$checked" "build/checker/libfencepost_checker_main.a $checker" "${models[@]}"
+    link_program models "$checked" "-lfencepost_checker_main $checker" "${models[@]}"
   ((${#scenarios[@]} == 0)) ||
     link_program scenarios "$checked" "$checker $rapid" properties/main.cpp \
       properties/concurrent/property.cpp "${scenarios[@]}"
   ((${#properties[@]} == 0)) ||
     link_program properties '' "$rapid" properties/main.cpp "${properties[@]}"
   ((${#stress[@]} == 0)) || link_program stress '' '' stress/main.cpp "${stress[@]}"
+  ((${#recordings[@]} == 0)) ||
+    link_program recordings -DFENCEPOST_SKIPPED=2 '-lgtest -Wl,--wrap=fseek' "${recordings[@]}"
+  ((${#inspector[@]} == 0)) ||
+    link_program inspector -Istress/inspect '-lgtest_main -lgtest -lfmt' "${inspector[@]}" \
+      stress/inspect/reader/*.cpp
 }
 
 # limited SECONDS COMMAND...: a fault may loop for ever, and allocate as it goes.
@@ -65,9 +72,10 @@ run_models() {
       continue
     echo "$report" >&2
     case $(jq -r '.models[0].verdict' <<<"$report") in
-      failed) echo caught && return ;;
       vacuous) verdict=vacuous ;;
       incomplete | '') [[ $verdict == vacuous ]] || verdict=unfinished && break ;;
+      # It failed, or it was expected to and did not.
+      *) echo caught && return ;;
     esac
   done <"$scratch/$2.order"
   echo "$verdict"
@@ -78,14 +86,14 @@ run_program() {
   limited "$@" >&2 || status=$?
   case $status in
     0) echo - ;;
-    124 | 137) echo unfinished ;;
+    2 | 124 | 137) echo unfinished ;;
     *) echo caught ;;
   esac
 }
 
 run_properties() {
   local program verdict=none
-  for program in "$scratch"/{properties,scenarios}; do
+  for program in "$scratch"/{properties,scenarios,recordings,inspector}; do
     [[ -x $program && ($verdict == none || $verdict == -) ]] || continue
     verdict=$(RC_PARAMS=noshrink=1 run_program "$1" "$program" --gtest_brief=1 --gtest_fail_fast)
   done
@@ -112,7 +120,7 @@ measure_layer() {
   else
     [[ $(run_layer "$baseline_limit" "$layer" 2>"$log") =~ ^(-|none)$ ]] || return
   fi
-  seconds_of[$layer]=$((3 * (SECONDS - start) + 5))
+  seconds_of[$layer]=$((3 * (SECONDS - start) + 10))
 }
 
 prepare_suite() {

@@ -96,8 +96,8 @@ plant_in() {
 plant_faults() {
   local fault header in_header
   local -A done_already=()
-  rm -rf "$scratch"
-  mkdir -p "$scratch/logs"
+  rm -rf "${scratch:?}"/{include,logs,objects}
+  mkdir -p "$scratch"/{logs,objects}
   cp -r primitives/include "$scratch/"
   for fault in "${faults[@]}"; do
     header=${header_of[$fault]}
