@@ -32,3 +32,10 @@ fencepost_inspect_target(shared inspect_library)
 
 add_test(NAME stress.inspect COMMAND inspect_tests --gtest_brief=1)
 set_tests_properties(stress.inspect PROPERTIES LABELS stress)
+
+# ci/fuzz builds the harnesses. This target is never built: it shows them to ci/lint, as one
+# translation unit in which each file's entry point has a name of its own.
+add_library(inspect_fuzzers OBJECT EXCLUDE_FROM_ALL fuzz/core.cpp fuzz/seeds.cpp fuzz/table.cpp)
+fencepost_own_code(inspect_fuzzers 0)
+set_target_properties(inspect_fuzzers PROPERTIES UNITY_BUILD_UNIQUE_ID LLVMFuzzerTestOneInput)
+target_link_libraries(inspect_fuzzers PRIVATE fencepost_table_reader)

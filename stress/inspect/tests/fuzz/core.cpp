@@ -1,0 +1,49 @@
+// Whatever a core file holds, opening and reading it gives answers or inspect_error.
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "questions.hpp"
+#include "target.hpp"
+
+namespace inspect_fuzz {
+namespace {
+
+// Leaves one descriptor free, for the core, so that no file that an input names can be opened.
+class one_more_file {
+ public:
+  one_more_file() {
+    const int lowest_free = dup(STDERR_FILENO);
+    close(lowest_free);
+    getrlimit(RLIMIT_NOFILE, &earlier_);
+    const rlimit narrowed{static_cast<rlim_t>(lowest_free) + 1, earlier_.rlim_max};
+    if (setrlimit(RLIMIT_NOFILE, &narrowed) != 0) std::abort();
+  }
+  ~one_more_file() { setrlimit(RLIMIT_NOFILE, &earlier_); }
+
+ private:
+  rlimit earlier_{};
+};
+
+fencepost::inspect::target open_input(const char* data, std::size_t size) {
+  static const int file = memfd_create("core", 0);
+  if (ftruncate(file, 0) != 0 || pwrite(file, data, size, 0) != static_cast<ssize_t>(size)) {
+    std::abort();
+  }
+  const one_more_file limit;
+  return fencepost::inspect::open_core("/proc/self/fd/" + std::to_string(file), "");
+}
+
+}  // namespace
+}  // namespace inspect_fuzz
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  try {
+    const fencepost::inspect::target opened = inspect_fuzz::open_input(data, size);
+    inspect_fuzz::ask_everything(*opened.memory, opened.anchor_address);
+  } catch (const fencepost::inspect::inspect_error&) {
+  }
+  return 0;
+}
