@@ -1,25 +1,38 @@
 # What a user of the built product gets: the production seam, and the package.
 
-# shipping_test(NAME SCRIPT ARGUMENT...): SCRIPT.sh, with a scratch directory of its own.
-function(shipping_test name script)
-  add_test(NAME shipping.${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh ${ARGN})
+set(scratch ${CMAKE_CURRENT_BINARY_DIR})
+
+# script_test(NAME SCRIPT ARGUMENT...): SCRIPT.sh, with a scratch directory of its own.
+function(script_test name script)
+  add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh ${ARGN})
   set(environment CXX=${CMAKE_CXX_COMPILER} CMAKE=${CMAKE_COMMAND}
       SOURCE=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR}
-      SCRATCH=${CMAKE_CURRENT_BINARY_DIR}/${name})
-  set_tests_properties(shipping.${name} PROPERTIES LABELS checker ENVIRONMENT "${environment}")
+      "PREFIX=${scratch}/shipping.install/moved prefix" SCRATCH=${scratch}/${name})
+  set_tests_properties(${name} PROPERTIES LABELS checker ENVIRONMENT "${environment}")
 endfunction()
 
-shipping_test(same_instructions.gcc same_instructions g++)
-shipping_test(same_instructions.clang same_instructions clang++)
-shipping_test(oversized_atomic oversized_atomic)
-shipping_test(mixed_builds mixed_builds)
-shipping_test(subproject subproject)
+# The same, for a script that uses the installation in PREFIX.
+function(installation_test name)
+  script_test(${name} ${ARGN})
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED installation)
+endfunction()
+
+script_test(shipping.same_instructions.gcc same_instructions g++)
+script_test(shipping.same_instructions.clang same_instructions clang++)
+script_test(shipping.oversized_atomic oversized_atomic)
+script_test(shipping.mixed_builds mixed_builds)
+script_test(shipping.subproject subproject)
 if(FENCEPOST_INSTALL)
-  shipping_test(installed_package installed_package)
+  script_test(shipping.install install)
+  set_tests_properties(shipping.install PROPERTIES FIXTURES_SETUP installation)
+  installation_test(shipping.installed_package installed_package)
+  installation_test(shipping.own_test_suite own_test_suite)
+  add_subdirectory(../manual manual)
 endif()
 
 # The scripts compile these files. This target only shows them to clang-tidy.
 add_library(shipping_samples OBJECT EXCLUDE_FROM_ALL
-  operations.cpp counter.cpp own_models/models.cpp primitives_only/main.cpp)
+  operations.cpp counter.cpp own_models/models.cpp own_test_suite/models.cpp
+  own_test_suite/tests.cpp primitives_only/main.cpp ${PROJECT_SOURCE_DIR}/docs/example/models.cpp)
 fencepost_own_code(shipping_samples 0)
-target_link_libraries(shipping_samples PRIVATE fencepost::checker)
+target_link_libraries(shipping_samples PRIVATE fencepost::checker GTest::gtest)

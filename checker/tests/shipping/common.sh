@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by each test here. CMakeLists.txt sets CXX, CMAKE, SOURCE, BUILD and SCRATCH.
+# Sourced by each test here. CMakeLists.txt sets CXX, CMAKE, SOURCE, BUILD, PREFIX and SCRATCH.
 set -euo pipefail
 
 here=$SOURCE/checker/tests/shipping
@@ -23,6 +23,8 @@ expect() {
   ((status == $1)) || fail "${*:3} exited with $status, not $1: $output"
   [[ $(tr -s '\n ' ' ' <<<"$output") =~ $2 ]] || fail "${*:3} did not print /$2/: $output"
 }
+
+ctest() { "$(dirname "$CMAKE")/ctest" "$@"; }
 
 # configure PROJECT DIRECTORY ARGUMENT...
 configure() { "$CMAKE" -G Ninja -S "$here/$1" -B "$2" "${@:3}"; }

@@ -17,10 +17,12 @@ if ninja -C full -t commands | grep -E -- ' -(W[a-z]{2}|O|g|f|[DU]NDEBUG|DFENCEP
   fail "a flag of ours reached the user's program"
 fi
 expect 0 '^CMAKE_BUILD_TYPE:STRING= $' grep ^CMAKE_BUILD_TYPE: full/CMakeCache.txt
-expect 0 'Total Tests: 0' "$(dirname "$CMAKE")/ctest" --test-dir full --show-only
+expect 0 'Total Tests: 0' ctest --test-dir full --show-only
 "$CMAKE" --install full --prefix installed
 [[ ! -e installed ]] || fail "it installs files with the user's"
 
 # A dry run: the checker takes a minute to compile, and has been compiled from these files already.
 configure own_models models -DHOW=FetchContent -DFROM="$SOURCE"
 expect 0 'libfencepost_checker\.a' ninja -C models -t commands own_models
+expect 0 'own_models prove --check proofs' ninja -C models -t commands own_models_check_proofs
+expect 0 'own_models_NOT_LISTED' ctest --test-dir models --show-only

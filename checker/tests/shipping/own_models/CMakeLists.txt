@@ -4,3 +4,7 @@ include(../obtain.cmake)
 
 add_executable(own_models models.cpp)
 target_link_libraries(own_models PRIVATE fencepost::checker_main)
+
+enable_testing()
+fencepost_discover_models(own_models)
+fencepost_add_proofs(own_models proofs)
