@@ -16,9 +16,15 @@ target_include_directories(fencepost-benchmarks SYSTEM PRIVATE ${FENCEPOST_MOODY
 target_link_libraries(fencepost-benchmarks PRIVATE
   fencepost::primitives benchmark::benchmark_main Boost::headers TBB::tbb PkgConfig::PEERS)
 
-if(TARGET fencepost_checker)
-  add_executable(fencepost-workloads explorer/models.cpp)
-  fencepost_own_code(fencepost-workloads 2)
-  target_link_libraries(fencepost-workloads PRIVATE fencepost::checker_main)
-  target_include_directories(fencepost-workloads PRIVATE ${PROJECT_SOURCE_DIR}/checker/tests/rc11)
-endif()
+# One source serves both front ends: outside a checked build, fencepost::atomic is std::atomic.
+function(fencepost_workloads name front_end)
+  if(TARGET fencepost_${front_end})
+    add_executable(${name} explorer/models.cpp)
+    fencepost_own_code(${name} 2)
+    target_link_libraries(${name} PRIVATE fencepost::${front_end})
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/checker/tests/rc11)
+  endif()
+endfunction()
+
+fencepost_workloads(fencepost-workloads checker_main)
+fencepost_workloads(fencepost-workloads-instrumented instrumented_main)

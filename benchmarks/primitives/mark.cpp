@@ -1,5 +1,6 @@
 // Marks bits in a random order. Each contender tells its caller whether it set the bit.
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <mutex>
@@ -36,7 +37,7 @@ struct bare_marks {
     }
   }
 
-  std::vector<std::atomic<std::uint64_t>> words{marked_bits / 64};
+  std::array<std::atomic<std::uint64_t>, marked_bits / 64> words{};
 };
 
 struct locked_marks {
