@@ -20,12 +20,12 @@ matches() {
   [[ $(comparable "$1") =~ ^$pattern$ ]]
 }
 
-# run COMMAND SHOWN STATUS, where STATUS is a glob
+# run COMMAND SHOWN STATUS, where STATUS is a number or `nonzero`
 run() {
   local output status=0
   output=$(bash -o pipefail -c "$1" 2>&1 </dev/null) || status=$?
-  # shellcheck disable=SC2053
-  [[ $status == $3 ]] || fail "$place: '$1' exited with $status, not $3:"$'\n'"$output"
+  [[ $status == "$3" || ($3 == nonzero && $status != 0) ]] ||
+    fail "$place: '$1' exited with $status, not $3:"$'\n'"$output"
   matches "$output" "$2" || fail "$place: '$1' does not print what the page shows, but:"$'\n'"$output"
   ((++commands))
 }
