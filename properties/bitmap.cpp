@@ -181,6 +181,18 @@ RC_GTEST_PROP(word_kernels, match_the_scalar_ones, (std::uint64_t mask)) {
   }
 }
 
+// Otherwise the property above would compare the scalar kernels with themselves.
+TEST(word_kernels, are_the_vector_ones_of_this_processor) {
+#if defined(__x86_64__)
+  const char* wanted = __builtin_cpu_supports("avx2") ? "avx2" : "scalar";
+#elif defined(__aarch64__)
+  const char* wanted = "neon";
+#else
+  const char* wanted = "scalar";
+#endif
+  EXPECT_STREQ(fencepost::detail::fastest_kernels().name, wanted);
+}
+
 RC_GTEST_PROP(heap_region, maps_addresses_both_ways, ()) {
   const std::size_t granule = std::size_t{1} << pick_up_to(12);
   const std::size_t size = 1 + pick_up_to(200);

@@ -92,6 +92,9 @@ RC_GTEST_PROP(stack, matches_a_vector, ()) {
 TEST(stack, top_has_its_cache_lines_to_itself) {
   EXPECT_EQ(alignof(fencepost::intrusive_stack<numbered_node>), fencepost::padding_size);
   EXPECT_EQ(sizeof(fencepost::intrusive_stack<numbered_node>), fencepost::padding_size);
+#if defined(__x86_64__) || defined(__aarch64__)
+  EXPECT_EQ(fencepost::padding_size, 128U);
+#endif
 }
 
 RC_GTEST_PROP(epoch, sections_nest_like_a_counter, (const std::vector<bool>& entering)) {
