@@ -47,8 +47,12 @@ target_compile_definitions(fencepost_instrumented_main INTERFACE FENCEPOST_INSTR
 #   frame pointers   lead from the standard library to the user's line
 #   -fno-plt         lets the checker tell a shared library's instrumented functions from the rest
 #   clang at -O0     since optimising it turns an unused exchange into a store, and merges sites
+set(gcc $<OR:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<COMPILE_LANG_AND_ID:C,GNU>>)
+set(clang $<OR:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANG_AND_ID:C,Clang>>)
 target_compile_options(fencepost_instrumented_main INTERFACE
   -fsanitize=thread -g -fno-builtin -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-plt
-  -fno-lto -mcx16 -U_FORTIFY_SOURCE
-  "$<$<CXX_COMPILER_ID:GNU>:-O1;-Wno-tsan;-fno-allocation-dce;--param=tsan-instrument-func-entry-exit=0>"
-  "$<$<CXX_COMPILER_ID:Clang>:-O0;SHELL:-mllvm -tsan-instrument-func-entry-exit=0>")
+  -fno-jump-tables -fno-lto -mcx16 -U_FORTIFY_SOURCE
+  "$<${gcc}:-O1;-Wno-tsan;-fno-allocation-dce;--param=tsan-instrument-func-entry-exit=0>"
+  "$<${clang}:-O0;SHELL:-mllvm -tsan-instrument-func-entry-exit=0>"
+  "$<${clang}:SHELL:-mllvm -tsan-instrument-read-before-write>"
+  "$<${clang}:SHELL:-include fencepost/instrumented/weak_cas.h>")

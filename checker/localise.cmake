@@ -8,7 +8,8 @@ list(TRANSFORM shared REPLACE " . $" "")
 list(FILTER shared EXCLUDE REGEX "^_Znwm$|^_ZnwmSt11align_val_t$|^_ZN9fencepost11from_string")
 list(JOIN shared "\n" shared)
 file(WRITE ${OUTPUT}.symbols "${shared}\n")
-# A unique symbol has to become weak before it can become local.
-execute_process(COMMAND ${OBJCOPY} --weaken-symbols=${OUTPUT}.symbols ${INPUT} COMMAND_ERROR_IS_FATAL ANY)
+# A unique symbol has to become weak before it can become local. A program may bring its own main.
+execute_process(COMMAND ${OBJCOPY} --weaken-symbols=${OUTPUT}.symbols --weaken-symbol=main
+                        ${INPUT} COMMAND_ERROR_IS_FATAL ANY)
 execute_process(COMMAND ${OBJCOPY} --localize-symbols=${OUTPUT}.symbols ${INPUT} ${OUTPUT}
                 COMMAND_ERROR_IS_FATAL ANY)

@@ -21,9 +21,14 @@ target_link_libraries(litmus_tests PRIVATE
 target_compile_definitions(litmus_tests PRIVATE
   FENCEPOST_CLASSIC_LITMUS="${CMAKE_CURRENT_SOURCE_DIR}/litmus/classic")
 
-fencepost_checker_test(oracle)
 find_package(rapidcheck CONFIG REQUIRED)
-target_link_libraries(oracle_tests PRIVATE rapidcheck)
+fencepost_sources(sources oracle/generation)
+add_library(oracle_generator STATIC ${sources})
+fencepost_own_code(oracle_generator 0)
+target_include_directories(oracle_generator PUBLIC ../include)
+target_link_libraries(oracle_generator PUBLIC fencepost::primitives rapidcheck)
+fencepost_checker_test(oracle)
+target_link_libraries(oracle_tests PRIVATE oracle_generator)
 set_source_files_properties(oracle/axioms.cpp oracle/enumerator.cpp oracle/thread_state.cpp
   PROPERTIES COMPILE_OPTIONS -O2)
 
@@ -61,4 +66,17 @@ target_compile_definitions(audit_tests PRIVATE
   AUDIT_KNOWN_ANSWERS="$<TARGET_FILE:audit_known_answers>"
   AUDIT_AWKWARD="$<TARGET_FILE:audit_awkward>")
 
+if(TARGET fencepost_instrumented_main)
+  add_subdirectory(instrumented/fixture)
+  fencepost_checker_test(instrumented)
+  add_dependencies(instrumented_tests instrumented_fixture generated_instrumented generated_seam)
+  target_link_libraries(instrumented_tests PRIVATE nlohmann_json::nlohmann_json)
+  target_compile_definitions(instrumented_tests PRIVATE
+    CLI_FIXTURE="$<TARGET_FILE:instrumented_fixture>"
+    GENERATED_INSTRUMENTED="$<TARGET_FILE:generated_instrumented>"
+    GENERATED_SEAM="$<TARGET_FILE:generated_seam>"
+    INSTRUMENTED_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/instrumented/fixture")
+endif()
+
+add_subdirectory(fuzz)
 add_subdirectory(shipping)

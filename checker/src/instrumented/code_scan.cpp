@@ -8,12 +8,8 @@
 #include <set>
 #include <span>
 
+#include "instrumented/announcements.hpp"
 #include "instrumented/loaded_objects.hpp"
-
-extern "C" {
-void __tsan_read1();
-void __tsan_vptr_update();
-}
 
 namespace fencepost::detail::instrumented {
 namespace {
@@ -27,10 +23,12 @@ T read_at(std::uintptr_t address) {
   return value;
 }
 
-// hooks_memory.cpp defines them in one run, from the first of these to the second.
-bool is_plain_access_hook(std::uintptr_t target) {
-  return target >= reinterpret_cast<std::uintptr_t>(&__tsan_read1) &&
-         target <= reinterpret_cast<std::uintptr_t>(&__tsan_vptr_update);
+std::map<std::uintptr_t, access_hook> find_access_hooks() {
+  std::map<std::uintptr_t, access_hook> hooks;
+  for (const plain_hook& each : plain_hooks()) {
+    hooks[reinterpret_cast<std::uintptr_t>(each.entry)] = each.announces;
+  }
+  return hooks;
 }
 
 int context_index(ZydisRegister name) {
@@ -60,75 +58,72 @@ std::set<std::uintptr_t> function_bounds(const dl_phdr_info& object) {
 
 class function_scanner {
  public:
-  function_scanner(const dl_phdr_info& object, instruction_map& found)
-      : object_(object), found_(found) {
+  explicit function_scanner(instruction_map& found) : found_(found) {
     ZydisDecoderInit(&decoder_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   }
 
-  void scan(std::uintptr_t start, std::uintptr_t end) {
-    bool has_hooks = false;
-    bool has_frame = false;
-    for_each_instruction(start, end, [&](std::uintptr_t address) {
-      constexpr std::uint32_t mov_rsp_to_rbp = 0xe58948;
-      has_frame = has_frame || (decoded_.length == 3 && address + 4 <= end &&
-                                (read_at<std::uint32_t>(address) & 0xffffff) == mov_rsp_to_rbp);
-      has_hooks = has_hooks || (decoded_.mnemonic == ZYDIS_MNEMONIC_CALL && calls_hook(address));
-    });
-    for_each_instruction(start, end, [&](std::uintptr_t address) {
-      const bool locked = (decoded_.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0 ||
-                          decoded_.mnemonic == ZYDIS_MNEMONIC_XCHG ||
-                          decoded_.mnemonic == ZYDIS_MNEMONIC_MFENCE;
-      if (locked || !has_hooks) add(address, locked, has_frame);
-    });
-  }
-
- private:
-  template <class Visitor>
-  void for_each_instruction(std::uintptr_t address, std::uintptr_t end, Visitor visit) {
+  void scan(std::uintptr_t address, std::uintptr_t end) {
+    announced_ = {};
+    has_frame_ = false;
+    has_hooks_ = false;
     while (address < end && ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
                                 &decoder_, &context_, reinterpret_cast<const void*>(address),
                                 end - address, &decoded_))) {
-      visit(address);
+      if (decoded_.mnemonic == ZYDIS_MNEMONIC_CALL) {
+        note_call(address + decoded_.length);
+      } else if (!note_move(address)) {
+        note_accesses(address);
+      }
       address += decoded_.length;
     }
   }
 
-  // Directly, or through the global offset table, which -fno-plt has filled before any call.
-  bool calls_hook(std::uintptr_t address) const {
-    const std::uintptr_t next = address + decoded_.length;
-    if (decoded_.raw.imm[0].is_relative != 0)
-      return is_plain_access_hook(next + decoded_.raw.imm[0].value.s);
-    const bool through_table = decoded_.raw.modrm.mod == 0 && decoded_.raw.modrm.rm == 5;
-    return through_table &&
-           is_plain_access_hook(read_at<std::uintptr_t>(next + decoded_.raw.disp.value));
+ private:
+  // Direct, or through the global offset table, which -fno-plt has filled before any call.
+  void note_call(std::uintptr_t next) {
+    std::uintptr_t target = 0;
+    if (decoded_.raw.imm[0].is_relative != 0) {
+      target = next + decoded_.raw.imm[0].value.s;
+    } else if (decoded_.raw.modrm.mod == 0 && decoded_.raw.modrm.rm == 5) {
+      target = read_at<std::uintptr_t>(next + decoded_.raw.disp.value);
+    }
+    const auto hook = hooks_.find(target);
+    if (hook == hooks_.end()) return announced_.other_call();
+    announced_.hook_called(hook->second);
+    has_hooks_ = true;
   }
 
-  bool is_constant(std::uintptr_t address) const {
-    const std::span segments(object_.dlpi_phdr, object_.dlpi_phnum);
-    return std::any_of(segments.begin(), segments.end(), [&](const auto& segment) {
-      const bool read_only = segment.p_type == PT_GNU_RELRO ||
-                             (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0);
-      return read_only && address - object_.dlpi_addr - segment.p_vaddr < segment.p_memsz;
-    });
+  bool note_move(std::uintptr_t address) {
+    constexpr std::array<std::uint8_t, 3> rsp_to_rbp{0x48, 0x89, 0xe5};
+    constexpr std::uint8_t constant_to_esi = 0xbe;
+    if (decoded_.length == 3 && read_at<std::array<std::uint8_t, 3>>(address) == rsp_to_rbp) {
+      has_frame_ = true;
+    } else if (read_at<std::uint8_t>(address) == constant_to_esi) {
+      announced_.note_size(decoded_.raw.imm[0].value.u);
+    } else {
+      return false;
+    }
+    return true;
   }
 
-  void add(std::uintptr_t address, bool locked, bool has_frame) {
+  void note_accesses(std::uintptr_t address) {
     const ZydisInstructionCategory category = decoded_.meta.category;
     if (category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_WIDENOP ||
-        category == ZYDIS_CATEGORY_PREFETCH || category == ZYDIS_CATEGORY_CALL ||
-        category == ZYDIS_CATEGORY_UNCOND_BR || decoded_.mnemonic == ZYDIS_MNEMONIC_LEAVE) {
+        category == ZYDIS_CATEGORY_PREFETCH || category == ZYDIS_CATEGORY_UNCOND_BR || decoded_.mnemonic == ZYDIS_MNEMONIC_LEAVE) {
       return;
     }
+    const bool locked = (decoded_.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0 ||
+                        decoded_.mnemonic == ZYDIS_MNEMONIC_XCHG;
     std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
     ZydisDecoderDecodeOperands(&decoder_, &context_, &decoded_, operands.data(), operands.size());
     unseen_instruction unseen{
-        read_at<std::uint8_t>(address), decoded_.mnemonic == ZYDIS_MNEMONIC_MFENCE, {}};
+        read_at<std::uint8_t>(address), decoded_.mnemonic == ZYDIS_MNEMONIC_MFENCE, has_hooks_ && !locked, {}};
     for (const ZydisDecodedOperand& operand : std::span(operands).first(decoded_.operand_count)) {
       const auto& memory = operand.mem;
       if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || memory.type != ZYDIS_MEMOP_TYPE_MEM)
         continue;
       const bool on_stack =
-          memory.base == ZYDIS_REGISTER_RSP || (has_frame && memory.base == ZYDIS_REGISTER_RBP);
+          memory.base == ZYDIS_REGISTER_RSP || (has_frame_ && memory.base == ZYDIS_REGISTER_RBP);
       // A locked no-op on the top of the stack is how compilers write a full fence.
       if (locked && memory.base == ZYDIS_REGISTER_RSP && decoded_.raw.imm[0].size != 0 &&
           decoded_.raw.imm[0].value.u == 0) {
@@ -137,16 +132,21 @@ class function_scanner {
       if ((on_stack && !locked) || memory.segment == ZYDIS_REGISTER_FS) continue;
       std::uintptr_t displacement = memory.disp.value;
       if (memory.base == ZYDIS_REGISTER_RIP) displacement += address + decoded_.length;
+      const bool writes = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
       if (memory.base == ZYDIS_REGISTER_RIP && is_constant(displacement)) continue;
+      if (!locked && announced_.covers(operand.size / 8U, writes)) continue;
       unseen.operands.push_back({context_index(memory.base), context_index(memory.index),
                                  memory.scale, displacement, operand.size / 8U,
-                                 (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0});
+                                 writes});
     }
     if (unseen.is_fence || !unseen.operands.empty()) found_.emplace(address, std::move(unseen));
   }
 
-  const dl_phdr_info& object_;
   instruction_map& found_;
+  const std::map<std::uintptr_t, access_hook> hooks_ = find_access_hooks();
+  announcements announced_;
+  bool has_frame_ = false;
+  bool has_hooks_ = false;
   ZydisDecoder decoder_{};
   ZydisDecoderContext context_{};
   ZydisDecodedInstruction decoded_{};
@@ -156,7 +156,7 @@ class function_scanner {
 instruction_map scan_program() {
   instruction_map found;
   for_each_users_object([&](const dl_phdr_info& object) {
-    function_scanner scanner(object, found);
+    function_scanner scanner(found);
     std::uintptr_t start = 0;
     for (const std::uintptr_t end : function_bounds(object)) {
       if (start != 0 && !in_checker(start) && read_at<std::uint8_t>(start) != 0)

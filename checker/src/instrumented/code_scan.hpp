@@ -1,5 +1,5 @@
-// Finds the user's instructions whose memory accesses no hook announces: locked ones anywhere, and
-// all those of a function that calls no hook for plain accesses.
+// Finds the user's instructions whose memory accesses no hook announces: assembly, code built without
+// the flags, and what the compiler leaves out.
 #pragma once
 
 #include <array>
@@ -21,6 +21,7 @@ struct memory_operand {
 struct unseen_instruction {
   std::uint8_t first_byte;
   bool is_fence;
+  bool among_hooks;  // an ordinary instruction of an instrumented function
   std::vector<memory_operand> operands;
 };
 

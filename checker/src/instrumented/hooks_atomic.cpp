@@ -30,7 +30,7 @@ bool is_cas(atomic_kind kind) { return kind >= atomic_kind::strong_cas; }
 
 // Each returns whether it wrote.
 struct in_model {
-  static bool perform(const raw_call& raw) {
+  [[gnu::always_inline]] static bool perform(const raw_call& raw) {
     run& model = this_run();
     atomic_call call{raw.address, raw.size, raw.kind,
                      raw.operand != nullptr ? model.intern(raw.operand, raw.size) : 0,
@@ -204,6 +204,7 @@ FENCEPOST_ATOMIC_HOOKS(__tsan_atomic32_, std::uint32_t);
 FENCEPOST_ATOMIC_HOOKS(__tsan_atomic64_, std::uint64_t);
 FENCEPOST_ATOMIC_HOOKS(__tsan_atomic128_, wide);
 FENCEPOST_HOOK(__tsan_atomic_thread_fence, &thread_fence, &real_fence);
+FENCEPOST_HOOK(fencepost_expect_weak_cas, +[] { this_run().expect_weak_cas(); }, +[] {});
 FENCEPOST_ATOMIC_HOOK(__atomic_load, load_bytes);
 FENCEPOST_ATOMIC_HOOK(__atomic_store, store_bytes);
 FENCEPOST_ATOMIC_HOOK(__atomic_exchange, exchange_bytes);

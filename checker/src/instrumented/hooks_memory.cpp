@@ -1,7 +1,9 @@
 // Plain accesses: the compiler's hooks, and the C library's functions on bytes and strings.
 #include <algorithm>
+#include <array>
 #include <cstring>
 
+#include "instrumented/announcements.hpp"
 #include "instrumented/run.hpp"
 
 namespace fencepost::detail::instrumented {
@@ -120,23 +122,44 @@ const char* find_string(const char* text, const char* wanted) {
 
 }  // namespace
 
+// clang-format off
+#define FENCEPOST_FOR_EACH_SIZE(apply) \
+  apply(__tsan_, 1) apply(__tsan_, 2) apply(__tsan_, 4) apply(__tsan_, 8) apply(__tsan_, 16) \
+  apply(__tsan_unaligned_, 2) apply(__tsan_unaligned_, 4) apply(__tsan_unaligned_, 8) \
+  apply(__tsan_unaligned_, 16)
+// clang-format on
+
 #define FENCEPOST_ACCESS_HOOKS(prefix, size)                        \
   FENCEPOST_HOOK(prefix##read##size, &reads_fixed<size>, &nothing); \
-  FENCEPOST_HOOK(prefix##write##size, &writes_fixed<size>, &nothing)
+  FENCEPOST_HOOK(prefix##write##size, &writes_fixed<size>, &nothing);
 
-FENCEPOST_ACCESS_HOOKS(__tsan_, 1);
-FENCEPOST_ACCESS_HOOKS(__tsan_, 2);
-FENCEPOST_ACCESS_HOOKS(__tsan_, 4);
-FENCEPOST_ACCESS_HOOKS(__tsan_, 8);
-FENCEPOST_ACCESS_HOOKS(__tsan_, 16);
-FENCEPOST_ACCESS_HOOKS(__tsan_unaligned_, 2);
-FENCEPOST_ACCESS_HOOKS(__tsan_unaligned_, 4);
-FENCEPOST_ACCESS_HOOKS(__tsan_unaligned_, 8);
-FENCEPOST_ACCESS_HOOKS(__tsan_unaligned_, 16);
+FENCEPOST_FOR_EACH_SIZE(FENCEPOST_ACCESS_HOOKS)
 FENCEPOST_HOOK(__tsan_read_range, &reads, &nothing);
 FENCEPOST_HOOK(__tsan_write_range, &writes, &nothing);
 FENCEPOST_HOOK(__tsan_vptr_read, &reads_fixed<8>, &nothing);
 FENCEPOST_HOOK(__tsan_vptr_update, &updates_vtable, &nothing);
+
+#define FENCEPOST_DECLARE_HOOKS(prefix, size) \
+  void prefix##read##size();  \
+  void prefix##write##size();
+#define FENCEPOST_LIST_HOOKS(prefix, size) \
+  plain_hook{&prefix##read##size, {size, false}}, plain_hook{&prefix##write##size, {size, true}},
+
+extern "C" {
+FENCEPOST_FOR_EACH_SIZE(FENCEPOST_DECLARE_HOOKS)
+FENCEPOST_DECLARE_HOOKS(__tsan_, _range)
+void __tsan_vptr_read();
+void __tsan_vptr_update();
+}
+
+std::span<const plain_hook> plain_hooks() {
+  static constexpr std::array hooks{
+      plain_hook{&__tsan_read_range, {0, false}}, plain_hook{&__tsan_write_range, {0, true}},
+      plain_hook{&__tsan_vptr_read, {8, false}}, plain_hook{&__tsan_vptr_update, {8, true}},
+      FENCEPOST_FOR_EACH_SIZE(FENCEPOST_LIST_HOOKS)};
+  return hooks;
+}
+
 FENCEPOST_HOOK(__tsan_memcpy, &copy_bytes, FENCEPOST_FORWARD(memcpy));
 FENCEPOST_HOOK(__tsan_memmove, &copy_bytes, FENCEPOST_FORWARD(memmove));
 FENCEPOST_HOOK(__tsan_memset, &set_bytes, FENCEPOST_FORWARD(memset));

@@ -37,6 +37,25 @@ void for_each_object(bool trusted, const std::function<void(const dl_phdr_info&)
       &filtered);
 }
 
+using segment_header = ElfW(Phdr);
+using segment_list = std::vector<std::pair<std::uintptr_t, std::size_t>>;
+
+const segment_list* find_segments(bool trusted, bool (*wanted)(const segment_header&)) {
+  const ordinary_heap scope;
+  auto* found = new segment_list();
+  for_each_object(trusted, [&](const dl_phdr_info& object) {
+    for (const segment_header& segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
+      if (wanted(segment)) found->emplace_back(object.dlpi_addr + segment.p_vaddr, segment.p_memsz);
+    }
+  });
+  return found;
+}
+
+bool holds_address(const segment_list& segments, std::uintptr_t address) {
+  return std::any_of(segments.begin(), segments.end(),
+                     [&](const auto& each) { return address - each.first < each.second; });
+}
+
 }  // namespace
 
 void for_each_users_object(const std::function<void(const dl_phdr_info&)>& visit) {
@@ -44,21 +63,24 @@ void for_each_users_object(const std::function<void(const dl_phdr_info&)>& visit
 }
 
 bool in_runtime_library(const void* address) {
-  using range = std::pair<std::uintptr_t, std::size_t>;
-  static constinit std::vector<range>* ranges = nullptr;
-  if (ranges == nullptr) {
-    const ordinary_heap scope;
-    ranges = new std::vector<range>();
-    for_each_object(true, [](const dl_phdr_info& object) {
-      for (const auto& segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
-        if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
-        ranges->emplace_back(object.dlpi_addr + segment.p_vaddr, segment.p_memsz);
-      }
+  static constinit const segment_list* data = nullptr;
+  if (data == nullptr) {
+    data = find_segments(true, [](const segment_header& segment) {
+      return segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0;
     });
   }
-  return std::any_of(ranges->begin(), ranges->end(), [&](const range& each) {
-    return reinterpret_cast<std::uintptr_t>(address) - each.first < each.second;
-  });
+  return holds_address(*data, reinterpret_cast<std::uintptr_t>(address));
+}
+
+bool is_constant(std::uintptr_t address) {
+  static constinit const segment_list* constants = nullptr;
+  if (constants == nullptr) {
+    constants = find_segments(false, [](const segment_header& segment) {
+      return segment.p_type == PT_GNU_RELRO ||
+             (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0);
+    });
+  }
+  return holds_address(*constants, address);
 }
 
 bool in_checker(std::uintptr_t code) {

@@ -18,4 +18,7 @@ bool in_runtime_library(const void* address);
 // Whether the code is the checker's own, which is linked as one section.
 bool in_checker(std::uintptr_t code);
 
+// Whether it lies in read-only memory of the program or of a library of the user's.
+bool is_constant(std::uintptr_t address);
+
 }  // namespace fencepost::detail::instrumented

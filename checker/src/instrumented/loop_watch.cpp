@@ -1,8 +1,8 @@
 #include "instrumented/loop_watch.hpp"
 
 #include <algorithm>
-#include <cstring>
 
+#include "instrumented/copy_small.hpp"
 #include "runtime/model_memory.hpp"
 
 namespace fencepost::detail::instrumented {
@@ -25,7 +25,7 @@ std::uint64_t mixed(std::uint64_t hash, std::span<const std::uint64_t> words) {
 
 std::uint64_t value_at(const void* address, std::size_t size) {
   std::uint64_t value = 0;
-  std::memcpy(&value, address, size);
+  copy_small(&value, address, size);
   return value;
 }
 
@@ -38,21 +38,25 @@ void loop_watch::before_write(const void* address, std::size_t size) {
   writes_.push_back({address, size, value_at(address, size)});
 }
 
-const loop_watch::visit* loop_watch::arrive(const entry_frame& entry, const std::byte* stack_top,
-                                            std::span<const std::uint64_t> arguments,
-                                            std::uint32_t steps_taken, bool decide) {
-  const ordinary_heap scope;
-  if (std::any_of(writes_.begin(), writes_.end(), [](const write& each) {
-        return value_at(each.address, each.size) != each.old;
-      })) {
-    changed();
-  }
-  writes_.clear();
+std::uint64_t loop_watch::fingerprint_of(const entry_frame& entry, const std::byte* stack_top,
+                                         std::span<const std::uint64_t> arguments) {
   const std::span stack(entry.frame, reinterpret_cast<const std::uintptr_t*>(stack_top));
-  const std::uint64_t fingerprint =
-      mixed(mixed(mixed(stack.size(), arguments), entry.callee_saved), stack);
+  return mixed(mixed(mixed(stack.size(), arguments), entry.callee_saved), stack);
+}
+
+void loop_watch::note_read(std::uint64_t fingerprint, std::uint32_t steps_taken) {
+  const ordinary_heap scope;
+  for (; !writes_.empty(); writes_.pop_back()) {
+    const write& last = writes_.back();
+    if (value_at(last.address, last.size) == last.old) continue;
+    changed();
+    break;
+  }
   visits_.push_back({fingerprint, steps_taken, clock_readings_, locks_held_});
-  if (!decide) return nullptr;
+}
+
+const loop_watch::visit* loop_watch::repeated() const {
+  const std::uint64_t fingerprint = visits_.back().fingerprint;
   const std::size_t window = std::min(visits_.size(), most_reads_in_a_turn);
   for (const visit* earlier = &visits_.back(); earlier != &visits_[visits_.size() - window];) {
     --earlier;

@@ -2,7 +2,8 @@
 //
 // At each read it takes a fingerprint of the thread: the call's arguments, the callee-saved
 // registers and the stack. If one recurs and the thread has changed no memory since, the steps
-// between did nothing, and the thread can wait as spin_until makes it.
+// between did nothing, and the thread can wait as spin_until makes it. An atomic read's event keeps
+// its fingerprint, so that a replay need not take it again.
 #pragma once
 
 #include <cstddef>
@@ -40,10 +41,11 @@ class loop_watch {
   void lock_count_changed(int by) { locks_held_ += by; }
   std::uint32_t read_clock() { return clock_readings_++; }
 
-  // Notes a read. With `decide`, returns the earlier visit that it repeats, if there is one.
-  const visit* arrive(const entry_frame& entry, const std::byte* stack_top,
-                      std::span<const std::uint64_t> arguments, std::uint32_t steps_taken,
-                      bool decide);
+  static std::uint64_t fingerprint_of(const entry_frame& entry, const std::byte* stack_top,
+                                      std::span<const std::uint64_t> arguments);
+  void note_read(std::uint64_t fingerprint, std::uint32_t steps_taken);
+  // The earlier visit that the latest one repeats, if there is one.
+  const visit* repeated() const;
 
   // Whether a loop that has come round watched the clock, and so may end if time passes. After a
   // few leaps of the clock at one place, it will not.

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "instrumented/run.hpp"
 #include "runtime/symbols.hpp"
@@ -20,7 +19,7 @@ inline bool run::is_on_own_stack(const void* address) const {
 }
 
 void run::record(const void* address, std::size_t size, std::uint8_t kind, std::uintptr_t code) {
-  const bool freed = model_memory::contains(address) && model_memory::is_freed(address);
+  const bool freed = model_memory::is_heap(address) && model_memory::is_freed(address);
   if (unjoined_ == 0 && !freed) return;
   const bool is_event = (kind & memory_access::atomic) != 0;
   if (describing_ && (kind & memory_access::unseen) == 0) code = caller().line;
@@ -32,7 +31,7 @@ void run::record(const void* address, std::size_t size, std::uint8_t kind, std::
   }
 }
 
-[[gnu::flatten]] void run::plain_access(const void* address, std::size_t size, std::uint8_t kind) {
+[[gnu::flatten, gnu::noinline]] void run::plain_access(const void* address, std::size_t size, std::uint8_t kind) {
   thread_state& me = self();
   const bool writes = (kind & memory_access::writes) != 0;
   if (--me.plain_budget < 0) [[unlikely]] {
@@ -60,6 +59,14 @@ void run::unseen_access(const void* address, std::size_t size, bool writes, std:
   if (!writes) return;
   undo_.before_write(address, size);
   if (!is_on_own_stack(address)) self().loops.changed();
+}
+
+bool run::is_dead_load(std::uintptr_t address, std::uintptr_t code) const {
+  constexpr std::uintptr_t longest_spills = 48;
+  const rc11::event& last = *current_->last;
+  return found_.compiler.starts_with("clang") && last.act <= rc11::action::wait &&
+         reinterpret_cast<std::uintptr_t>(last.address) == address &&
+         code - entry().return_address() < longest_spills;
 }
 
 void run::freeing(const void* block, std::size_t size, place where) {
@@ -136,14 +143,24 @@ rc11::location& run::locate(const void* address, value_type type) {
   return graph_.locate_incarnation(address, size, intern(address, size));
 }
 
-atomic_outcome run::atomic_access(atomic_call call) {
+[[gnu::flatten, gnu::noinline]] atomic_outcome run::atomic_access(const atomic_call& call) {
   thread_state& me = self();
-  if (call.kind == atomic_kind::load && me.awaited) {
-    call.kind = atomic_kind::wait;
-    call.operand = *std::exchange(me.awaited, std::nullopt);
+  atomic_kind kind = call.kind;
+  std::uint64_t operand = call.operand;
+  if (kind == atomic_kind::load && me.awaited) {
+    kind = atomic_kind::wait;
+    operand = *std::exchange(me.awaited, std::nullopt);
   }
-  if (call.kind != atomic_kind::store && !call.internal) {
-    watch_for_loop({reinterpret_cast<std::uintptr_t>(call.address), call.operand, call.expected});
+  if (kind == atomic_kind::strong_cas && std::exchange(me.weak_cas_follows, false)) {
+    kind = atomic_kind::weak_cas;
+  }
+  if (kind != atomic_kind::store && !call.internal) {
+    const rc11::event* replayed = current_->next;
+    if (replayed != nullptr && replayed->act == rc11::action_of(kind)) {
+      me.loops.note_read(replayed->fingerprint, replayed->index - 1);
+    } else {
+      watch_for_loop({reinterpret_cast<std::uintptr_t>(call.address), operand, call.expected});
+    }
   }
   const place where = call.internal ? place{library_file, 1} : caller();
   const order_ref failure{call.failure.value_or(call.order), where};
@@ -151,8 +168,8 @@ atomic_outcome run::atomic_access(atomic_call call) {
                         static_cast<std::uint8_t>(std::min<std::size_t>(call.size, 8))};
   me.atomic_size = call.size;
   const atomic_outcome outcome = perform({call.address,
-                                          call.operand,
-                                          call.kind,
+                                          operand,
+                                          kind,
                                           type,
                                           {call.order, where},
                                           call.expected,
@@ -181,24 +198,12 @@ atomic_outcome run::atomic_access(atomic_call call) {
 
 void run::thread_fence(std::memory_order order) { fence({order, caller()}); }
 
-std::uint64_t run::intern(const void* bytes, std::size_t size) {
-  std::uint64_t value = 0;
-  if (size <= sizeof value) {
-    std::memcpy(&value, bytes, size);
-    return value;
-  }
+[[gnu::noinline]] std::uint64_t run::intern_wide(const void* bytes, std::size_t size) {
   const ordinary_heap scope;
   const auto [entry, added] =
       interned_.try_emplace(std::string(static_cast<const char*>(bytes), size), interned_.size());
   if (added) wide_values_.push_back(&entry->first);
   return entry->second;
-}
-
-void run::copy_out(std::uint64_t value, void* bytes, std::size_t size) const {
-  if (size == 8) return void(__builtin_memcpy(bytes, &value, 8));
-  if (size == 4) return void(__builtin_memcpy(bytes, &value, 4));
-  std::memcpy(bytes, size < 8 ? static_cast<const void*>(&value) : wide_values_[value]->data(),
-              size);
 }
 
 }  // namespace fencepost::detail::instrumented

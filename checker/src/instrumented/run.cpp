@@ -46,11 +46,7 @@ run::~run() {
 result run::search() {
   found_.memory = "all";
   found_.compiler = users_compiler;
-  if (found_.compiler.starts_with("clang")) {
-    note(
-        "clang reports a weak CAS as a strong one, so no spurious failure was tried, and it leaves "
-        "out accesses of 10 or 32 bytes and more; g++ does neither");
-  }
+  
   // A replay runs under a debugger, whose breakpoints these would be taken for.
   std::optional<unseen_code_traps> traps;
   if (!search_.schedule) traps.emplace();
@@ -63,15 +59,10 @@ result run::search() {
   return found;
 }
 
-void run::note(const char* remark) {
-  const ordinary_heap scope;
-  found_.notes.insert(remark);
-}
 
-place run::caller() const {
+
+[[gnu::noinline]] place run::find_caller() const {
   const std::uintptr_t direct = entry().return_address();
-  // An operation that is being replayed already has its place.
-  if (current_->next != nullptr) return {nullptr, direct};
   const auto* const top = reinterpret_cast<const std::uintptr_t*>(current_->stack_top);
   for (const std::uintptr_t* frame = entry().frame;;) {
     if (is_users_code(frame[1])) return {nullptr, frame[1]};
@@ -103,6 +94,7 @@ void run::begin_thread() {
   me.plain_budget = plain_accesses_between_looks;
   me.unseen_accesses = 0;
   me.awaited.reset();
+  me.weak_cas_follows = false;
   me.destructors.clear();
   me.keys.clear();
   current_->after_plain_access = false;

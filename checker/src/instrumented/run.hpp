@@ -19,6 +19,7 @@
 #include <string>
 #include <vector>
 
+#include "instrumented/copy_small.hpp"
 #include "instrumented/entry.hpp"
 #include "instrumented/loop_watch.hpp"
 #include "instrumented/shadow.hpp"
@@ -67,19 +68,33 @@ class run final : private wrapped_body, public rc11::explorer {
     return reinterpret_cast<const entry_frame*>(self().storage->second_stack_top)[-1];
   }
   // The user's line that led to this hook, looking past the standard library.
-  place caller() const;
-  void note(const char* remark);
+  place caller() const {
+    // An operation that is being replayed already has its place.
+    return current_->next != nullptr ? place{nullptr, entry().return_address()} : find_caller();
+  }
 
   void plain_access(const void* address, std::size_t size, std::uint8_t kind);
   // From a signal handler, for an instruction that has no hook.
   void unseen_access(const void* address, std::size_t size, bool writes, std::uintptr_t code);
+  // Unoptimised, clang leaves an atomic load's own instruction behind its hook, with no user.
+  bool is_dead_load(std::uintptr_t address, std::uintptr_t code) const;
   void before_unseen_write(const void* address, std::size_t size) {
     undo_.before_write(address, size);
   }
-  atomic_outcome atomic_access(atomic_call call);
+  atomic_outcome atomic_access(const atomic_call& call);
+  // For a compiler whose hook calls every CAS strong.
+  void expect_weak_cas() { self().weak_cas_follows = true; }
   void thread_fence(std::memory_order order);
-  std::uint64_t intern(const void* bytes, std::size_t size);
-  void copy_out(std::uint64_t value, void* bytes, std::size_t size) const;
+  std::uint64_t intern(const void* bytes, std::size_t size) {
+    if (size > 8) return intern_wide(bytes, size);
+    std::uint64_t value = 0;
+    copy_small(&value, bytes, size);
+    return value;
+  }
+  void copy_out(std::uint64_t value, void* bytes, std::size_t size) const {
+    copy_small(bytes, size <= 8 ? static_cast<const void*>(&value) : wide_values_[value]->data(),
+               size);
+  }
 
   // The thread's next load blocks until it reads something other than these bytes.
   void expect_wait(const void* old, std::size_t size);
@@ -130,6 +145,7 @@ class run final : private wrapped_body, public rc11::explorer {
     std::size_t atomic_size = 0;  // of the operation in progress
     std::uint64_t last_read = 0;
     std::optional<std::uint64_t> awaited{};
+    bool weak_cas_follows = false;
     std::vector<destructor> destructors;
     std::map<std::size_t, void*> keys;
   };
@@ -138,6 +154,7 @@ class run final : private wrapped_body, public rc11::explorer {
   const thread_state& self() const { return states_[current_->number]; }
 
   // run.cpp
+  place find_caller() const;
   void run_whole_model();
   void begin_thread();
   void end_thread();
@@ -148,6 +165,7 @@ class run final : private wrapped_body, public rc11::explorer {
 
   // memory.cpp
   rc11::location& locate(const void* address, value_type type) override;
+  std::uint64_t intern_wide(const void* bytes, std::size_t size);
   bool is_on_own_stack(const void* address) const;
   void record(const void* address, std::size_t size, std::uint8_t kind, std::uintptr_t code);
   const rc11::event& cite(const void* address, const memory_access& access);
@@ -156,6 +174,7 @@ class run final : private wrapped_body, public rc11::explorer {
 
   // waiting.cpp
   void watch_for_loop(std::initializer_list<std::uint64_t> arguments);
+  void act_on_loop();
 
   const std::function<void()>& users_body_;
   std::uintptr_t home_thread_pointer_;

@@ -1,21 +1,32 @@
 #include "instrumented/shadow.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
+
+#include "runtime/model_memory.hpp"
 
 namespace fencepost::detail::instrumented {
 namespace {
 
+// By kind: a one in each byte of slot::touched whose accesses race with it.
+constexpr std::array<std::uint32_t, 4> kinds_that_race{0x01000100, 0x01010101, 0x00000100,
+                                                       0x00000101};
+
+bool same_size(const memory_access& one, const memory_access& other) {
+  return one.bytes == other.bytes && ((one.kind ^ other.kind) & memory_access::wide) == 0;
+}
+
 bool clash(const memory_access& one, const memory_access& other) {
   if ((one.bytes & other.bytes) == 0) return false;
-  if ((one.kind & other.kind & memory_access::atomic) != 0) return one.bytes != other.bytes;
+  if ((one.kind & other.kind & memory_access::atomic) != 0) return !same_size(one, other);
   return ((one.kind | other.kind) & memory_access::writes) != 0;
 }
 
 // Whether whatever clashes with `earlier`, which happens before `later`, also clashes with `later`.
 bool replaces(const memory_access& later, const memory_access& earlier) {
   if ((later.kind & memory_access::atomic) != 0) {
-    return earlier.bytes == later.bytes && (earlier.kind & ~later.kind) == 0 &&
+    return same_size(earlier, later) && (earlier.kind & ~later.kind) == 0 &&
            (earlier.kind & memory_access::atomic) != 0;
   }
   return (earlier.bytes & ~later.bytes) == 0 &&
@@ -39,52 +50,88 @@ const memory_access* for_each_word(const void* address, std::size_t size, Visito
 
 inline shadow::slot& shadow::slot_for(std::uintptr_t word) {
   for (std::size_t index = word * 0x9e3779b97f4a7c15 >> 32;; ++index) {
-    slot& candidate = slots_[index & (slots_.size() - 1)];
+    slot& candidate = slots_[index & slot_mask_];
     if (candidate.generation != generation_ || candidate.word == word) return candidate;
   }
 }
 
-[[gnu::noinline]] void shadow::grow() {
+[[gnu::cold, gnu::noinline]] void shadow::grow() {
   const ordinary_heap scope;
-  for (const slot& old : std::exchange(slots_, std::vector<slot>(slots_.size() * 4))) {
+  if (unused_ == capacity_) records_.resize(capacity_ *= 2);
+  if (room_ != 0) return;
+  room_ = slots_.size() * 3 / 2;
+  slot_mask_ = slots_.size() * 4 - 1;
+  for (const slot& old : std::exchange(slots_, std::vector<slot>(slot_mask_ + 1))) {
     if (old.generation == generation_) slot_for(old.word) = old;
   }
 }
 
-inline const memory_access* shadow::add_to_word(std::uintptr_t word, const memory_access& access,
-                                                const rc11::vector_clock& known) {
-  if (words_ * 2 > slots_.size()) grow();
-  slot& own = slot_for(word);
-  if (own.generation != generation_) {
-    own = {word, generation_, 0};
-    ++words_;
-  }
-  std::uint32_t spare = 0;
+inline std::uint32_t shadow::new_record() {
+  return recycled_ != 0 ? std::exchange(recycled_, records_[recycled_].next) : unused_++;
+}
+
+[[gnu::noinline]] const memory_access* shadow::check_and_prune(slot& own, memory_access access,
+                                                               const rc11::vector_clock& known) {
+  own.unpruned = 0;
   for (std::uint32_t* link = &own.first; *link != 0;) {
     record& earlier = records_[*link];
     if (earlier.access.lane != access.lane && earlier.access.index > known[earlier.access.lane]) {
       if (clash(earlier.access, access)) return &earlier.access;
     } else if (replaces(access, earlier.access)) {
-      spare = std::exchange(*link, earlier.next);
+      const std::uint32_t pruned = std::exchange(*link, earlier.next);
+      earlier.next = std::exchange(recycled_, pruned);
       continue;
     }
     link = &earlier.next;
   }
-  if (spare == 0) {
-    const ordinary_heap scope;
-    spare = static_cast<std::uint32_t>(records_.size());
-    records_.emplace_back();
-  }
-  records_[spare] = {access, std::exchange(own.first, spare)};
   return nullptr;
+}
+
+inline const memory_access* shadow::add_to_word(std::uintptr_t word, const memory_access& access,
+                                                std::uint8_t size_bit,
+                                                const rc11::vector_clock& known) {
+  if (room_ == 0 || unused_ == capacity_) [[unlikely]] {
+    grow();
+  }
+  const unsigned kind = access.kind & (memory_access::writes | memory_access::atomic);
+  const bool is_atomic = (kind & memory_access::atomic) != 0;
+  slot& own = slot_for(word);
+  if (own.generation != generation_) {
+    own = {.word = word, .generation = generation_, .lane = access.lane};
+    --room_;
+  } else {
+    if (own.lane != access.lane) own.lane = several_lanes;
+    const bool may_clash = (own.touched & access.bytes * kinds_that_race[kind]) != 0 ||
+                           (is_atomic && (size_bit == 0xff || (own.atomic_sizes & ~size_bit) != 0));
+    if ((may_clash && own.lane == several_lanes) || ++own.unpruned == most_unpruned) {
+      if (const memory_access* earlier = check_and_prune(own, access, known)) return earlier;
+    }
+  }
+  own.touched |= std::uint32_t{access.bytes} << 8 * kind;
+  if (is_atomic) own.atomic_sizes |= size_bit;
+  const std::uint32_t added = new_record();
+  records_[added] = {access, std::exchange(own.first, added)};
+  return nullptr;
+}
+
+[[gnu::noinline]] const memory_access* shadow::add_range(const void* address, std::size_t size,
+                                                         memory_access access,
+                                                         const rc11::vector_clock& known) {
+  if (size > 8 && (access.kind & memory_access::atomic) != 0) access.kind |= memory_access::wide;
+  return for_each_word(address, size, [&](std::uintptr_t word, std::uint8_t bytes) {
+    access.bytes = bytes;
+    return add_to_word(word, access, 0xff, known);
+  });
 }
 
 const memory_access* shadow::add(const void* address, std::size_t size, memory_access access,
                                  const rc11::vector_clock& known) {
-  return for_each_word(address, size, [&](std::uintptr_t word, std::uint8_t bytes) {
-    access.bytes = bytes;
-    return add_to_word(word, access, known);
-  });
+  const auto start = reinterpret_cast<std::uintptr_t>(address);
+  if (size > 8 || ((start | size) & (size - 1)) != 0) {
+    return add_range(address, size, access, known);
+  }
+  access.bytes = static_cast<std::uint8_t>(((1U << size) - 1) << start % 8);
+  return add_to_word(start / 8, access, static_cast<std::uint8_t>(size), known);
 }
 
 const memory_access* shadow::check_write(const void*& address, std::size_t size, int lane,

@@ -1,5 +1,6 @@
 // Finds races on plain memory, which stays out of the graph: for each 8 bytes it keeps the earlier
-// accesses of this run that a later one could still race with.
+// accesses of this run that a later one could still race with, and a summary of them that usually
+// shows at a glance that none can.
 #pragma once
 
 #include <cstddef>
@@ -14,6 +15,7 @@ struct memory_access {
   static constexpr std::uint8_t writes = 1;
   static constexpr std::uint8_t atomic = 2;
   static constexpr std::uint8_t unseen = 4;  // by code without hooks, so it may have been atomic
+  static constexpr std::uint8_t wide = 8;    // an atomic of more than one word
 
   std::uintptr_t code;
   // It happens before whatever this event of its thread does: the next one, or itself if atomic.
@@ -36,11 +38,15 @@ class shadow {
   // For a new run, and whenever everything so far happens before everything to come.
   void clear() {
     ++generation_;
-    words_ = 0;
-    records_.resize(1);
+    room_ = slots_.size() / 2;
+    unused_ = 1;
+    recycled_ = 0;
   }
 
  private:
+  static constexpr std::uint8_t several_lanes = 0xff;
+  static constexpr std::uint8_t most_unpruned = 64;
+
   struct record {
     memory_access access;
     std::uint32_t next;  // 0 ends the list
@@ -50,17 +56,31 @@ class shadow {
     std::uintptr_t word = 0;
     std::uint64_t generation = 0;
     std::uint32_t first = 0;
+    // The summary, of every access so far, pruned or not.
+    std::uint32_t touched = 0;      // their bytes, in the byte that `writes` and `atomic` number
+    std::uint8_t atomic_sizes = 0;  // 1, 2, 4 and 8, or-ed; 0xff after any other, or an unaligned one
+    std::uint8_t lane = 0;
+    std::uint8_t unpruned = 0;  // added since the list was last walked
   };
 
   slot& slot_for(std::uintptr_t word);
   void grow();
+  std::uint32_t new_record();
+  const memory_access* add_range(const void* address, std::size_t size, memory_access access,
+                                 const rc11::vector_clock& known);
   const memory_access* add_to_word(std::uintptr_t word, const memory_access& access,
-                                   const rc11::vector_clock& known);
+                                   std::uint8_t size_bit, const rc11::vector_clock& known);
+  const memory_access* check_and_prune(slot& own, memory_access access,
+                                       const rc11::vector_clock& known);
 
   std::vector<slot> slots_ = std::vector<slot>(1024);
-  std::vector<record> records_ = std::vector<record>(1);
-  std::size_t words_ = 0;
+  std::size_t slot_mask_ = 1023;
+  std::size_t room_ = 512;  // for more words, before the table must grow
   std::uint64_t generation_ = 1;
+  std::vector<record> records_ = std::vector<record>(1024);
+  std::uint32_t capacity_ = 1024;
+  std::uint32_t unused_ = 1;
+  std::uint32_t recycled_ = 0;  // a list
 };
 
 }  // namespace fencepost::detail::instrumented

@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <system_error>
 
 #include "instrumented/loaded_objects.hpp"
@@ -73,14 +74,12 @@ void start(parked_thread& thread, int lane) {
 }  // namespace
 
 void thread_storage::reset() const {
+  // Or our hooks would take the calls below for those of the thread that had this storage.
+  model_memory::entered = nullptr;
+  __asm__ volatile("" : : : "memory");
   for (const block& each : blocks) {
-    // Not the library's, which we replace: its way in reads the very storage that is being reset.
-    void* target = each.data;
-    const void* source = each.image.data();
-    std::size_t count = each.image.size();
-    __asm__ volatile("rep movsb" : "+D"(target), "+S"(source), "+c"(count) : : "memory");
-    count = each.size - each.image.size();
-    __asm__ volatile("rep stosb" : "+D"(target), "+c"(count) : "a"(0) : "memory");
+    if (!each.image.empty()) std::memcpy(each.data, each.image.data(), each.image.size());
+    std::memset(each.data + each.image.size(), 0, each.size - each.image.size());
   }
   // An abandoned thread may have been handling an exception.
   std::fill_n(reinterpret_cast<void**>(abi::__cxa_get_globals()), 2, nullptr);

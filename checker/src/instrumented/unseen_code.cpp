@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "instrumented/code_scan.hpp"
+#include "instrumented/loaded_objects.hpp"
 #include "instrumented/run.hpp"
 #include "runtime/symbols.hpp"
 
@@ -25,7 +26,8 @@ void put_byte(std::uintptr_t address, std::uint8_t byte) {
   *reinterpret_cast<volatile std::uint8_t*>(address) = byte;
 }
 
-void check_accesses(const unseen_instruction& unseen, std::uintptr_t address,
+// Returns false if it need not be watched again: it read only constants, or is a dead load.
+bool check_accesses(const unseen_instruction& unseen, std::uintptr_t address,
                     const greg_t* registers) {
   run& model = this_run();
   const ordinary_heap scope;
@@ -36,13 +38,18 @@ void check_accesses(const unseen_instruction& unseen, std::uintptr_t address,
                     "fencepost::instrumented_main, so the checker cannot see it",
                     name_code(address + 1)));
   }
+  bool variable = !unseen.among_hooks;
   for (const memory_operand& operand : unseen.operands) {
     std::uintptr_t target = operand.displacement;
     if (operand.base >= 0) target += registers[operand.base];
     if (operand.index >= 0) target += registers[operand.index] * operand.scale;
-    model.unseen_access(reinterpret_cast<const void*>(target), operand.size, operand.writes,
-                        address + 1);
+    if (is_constant(target)) continue;
+    if (unseen.among_hooks && !operand.writes && model.is_dead_load(target, address)) continue;
+    variable = true;
+    model.unseen_access(reinterpret_cast<const void*>(target), operand.size, operand.writes, address + 1);
+if (getenv("FP_TRAPS")) fprintf(stderr,"TRAP %s\n",(name_code(address+1)+fmt::format(" {:x} {}",offset_in_program(address), model_memory::contains((void*)target)&&!model_memory::is_heap((void*)target)?"stack":"")).c_str());
   }
+  return variable;
 }
 
 // A breakpoint lifts itself for one step, whose own trap puts it back.
@@ -51,7 +58,8 @@ void on_trap(int number, siginfo_t* info, void* context) {
   if (being_stepped != 0) {
     put_byte(std::exchange(being_stepped, 0), breakpoint);
     registers[REG_EFL] &= ~single_step_flag;
-    return;
+    if (info->si_code == TRAP_TRACE || model_memory::entered == nullptr) return;
+    this_run().give_up("code that has no hooks cannot be single-stepped here, as under Valgrind");
   }
   const std::uintptr_t address = registers[REG_RIP] - 1;
   const auto found = unseen_instructions().find(address);
@@ -62,10 +70,12 @@ void on_trap(int number, siginfo_t* info, void* context) {
     raise(number);
     return;
   }
-  if (model_memory::entered != nullptr) check_accesses(found->second, address, registers);
+  const bool watched =
+      model_memory::entered == nullptr || check_accesses(found->second, address, registers);
   put_byte(address, found->second.first_byte);
-  being_stepped = address;
   registers[REG_RIP] = static_cast<greg_t>(address);
+  if (!watched) return;
+  being_stepped = address;
   registers[REG_EFL] |= single_step_flag;
 }
 

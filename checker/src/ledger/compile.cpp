@@ -132,7 +132,7 @@ evidence compile(const std::vector<model>& models, const detail::check_report& c
   evidence compiled;
   record& recorded = compiled.recorded;
   for (const auto& [name, found] : checked.results) {
-    if (found.memory != "all") continue;
+    if (found.compiler.empty()) continue;
     recorded.memory = found.memory;
     recorded.compiler = found.compiler;
   }

@@ -18,7 +18,7 @@ std::string saw_cell(const detail::shown_step& shown) {
   std::vector<std::string> parts;
   if (shown.source != 0) {
     parts.push_back(fmt::format("step {}", shown.source));
-  } else if (detail::is_reading(shown.step.kind)) {
+  } else if (detail::has_known_source(shown.step)) {
     parts.emplace_back("initial");
   }
   if (shown.step.stale) parts.emplace_back("*stale*");

@@ -90,7 +90,7 @@ using escaper = std::string (*)(std::string_view);
 // A read with no arrow says in words what it saw.
 std::string node_label(const shown_step& shown, escaper escape, const char* line_break) {
   std::string label = escape(fmt::format("({}) {}", shown.number, shown.action));
-  if (is_reading(shown.step.kind) && !shown.source_shown) {
+  if (has_known_source(shown.step) && !shown.source_shown) {
     label += line_break;
     label += shown.source == 0 ? "saw the initial value" : fmt::format("saw step {}", shown.source);
     if (shown.step.stale) label += ", stale";

@@ -33,7 +33,7 @@ std::string saw_text(const shown_step& shown) {
   std::string saw;
   if (shown.source != 0) {
     saw = fmt::format("#{}", shown.source);
-  } else if (is_reading(shown.step.kind)) {
+  } else if (has_known_source(shown.step)) {
     saw = "initial";
   }
   if (shown.step.stale) saw += " STALE";

@@ -81,9 +81,31 @@ bool is_named_site(std::string_view site) {
   return !site.empty() && (last >= site.size() - 1 || site[last] != ':');
 }
 
+// "queue::push" for "bool lib::queue<int>::push(int const&)". A model's body and lambdas have none.
+std::string short_function_name(std::string_view full) {
+  if (full.find("operator()") != full.npos || full.starts_with("fencepost_model_")) return "";
+  const std::size_t symbol = full.find("operator");
+  std::string name;
+  int depth = 0;
+  for (const char letter : full.substr(0, symbol)) {
+    if (letter == '<' || letter == '(') ++depth;
+    if (depth == 0) name += letter;
+    if (letter == '>' || letter == ')') --depth;
+  }
+  if (name.ends_with(" const")) name.erase(name.rfind(' '));
+  name.erase(0, name.rfind(' ') + 1);
+  const std::size_t last = name.rfind("::");
+  const std::size_t outer = last != name.npos && last != 0 ? name.rfind("::", last - 1) : last;
+  if (outer != name.npos) name.erase(0, outer + 2);
+  if (symbol != full.npos) name += full.substr(symbol, full.find('(', symbol) - symbol);
+  return name;
+}
+
 std::string where_of(const trace_step& step, const report_options& options) {
   std::string where = options.places && !step.place.file.empty() ? to_string(step.place) : "";
-  if (is_named_site(step.site)) where += (where.empty() ? "" : " ") + step.site;
+  if (is_named_site(step.site)) return where + (where.empty() ? "" : " ") + step.site;
+  const std::string function = short_function_name(step.place.function);
+  if (!where.empty() && !function.empty()) where += " in " + function;
   return where;
 }
 
@@ -171,9 +193,12 @@ trace_view view_of(const failure& failed, const report_options& options) {
   return view;
 }
 
-bool is_reading(step_kind kind) {
+bool has_known_source(const trace_step& step) {
+  const step_kind kind = step.kind;
+  // Instrumented code's plain accesses stay out of the graph, and have neither source nor value.
+  if (kind == step_kind::read) return step.reads_from >= 0 || !step.read.empty();
   return kind == step_kind::load || kind == step_kind::rmw || kind == step_kind::failed_cas ||
-         kind == step_kind::wait || kind == step_kind::read;
+         kind == step_kind::wait;
 }
 
 std::string thread_title(int thread) {

@@ -26,7 +26,8 @@ struct trace_view {
 
 trace_view view_of(const failure& failed, const report_options& options);
 
-bool is_reading(step_kind kind);
+// Whether it reads, and the trace has the write that it saw or else it saw the initial value.
+bool has_known_source(const trace_step& step);
 std::string thread_title(int thread);  // "main", "thread 1"
 // "data-race: ...", perhaps of several lines.
 std::string headline(const failure& failed, const report_options& options);

@@ -37,7 +37,6 @@ constinit thread_local arena* entered = nullptr;
 namespace {
 
 constexpr std::size_t map_unit = std::size_t{1} << 16;
-constexpr std::size_t heap_size = lane_size - 2 * max_stack_size;
 // Room for the engine's own frames, beyond what the model asked for.
 constexpr std::size_t engine_stack = std::size_t{16} << 10;
 
@@ -100,10 +99,6 @@ std::span<std::byte> map_spare(int lane, std::size_t size) {
 }
 
 arena* arena_of(int lane) noexcept { return &arenas[lane]; }
-
-bool is_heap(const void* address) noexcept {
-  return contains(address) && reinterpret_cast<std::uintptr_t>(address) % lane_size < heap_size;
-}
 
 bool is_stack_guard(const void* address) noexcept {
   if (!contains(address) || is_heap(address)) return false;

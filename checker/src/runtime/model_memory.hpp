@@ -25,12 +25,17 @@ namespace model_memory {
 inline constexpr std::uintptr_t base = std::uintptr_t{1} << 38;
 inline constexpr std::uintptr_t lane_size = std::uintptr_t{1} << 31;
 inline constexpr std::size_t max_stack_size = std::size_t{256} << 20;
+inline constexpr std::size_t heap_size = lane_size - 2 * max_stack_size;
 
 struct arena;
 extern constinit thread_local arena* entered;
 
 inline bool contains(const void* address) noexcept {
   return reinterpret_cast<std::uintptr_t>(address) - base < max_lanes * lane_size;
+}
+
+inline bool is_heap(const void* address) noexcept {
+  return contains(address) && reinterpret_cast<std::uintptr_t>(address) % lane_size < heap_size;
 }
 
 // A stack with unmapped pages below it. Throws std::system_error if it cannot be mapped.
@@ -41,7 +46,6 @@ std::span<std::byte> map_spare(int lane, std::size_t size);
 
 // Whether a fault at this address means that a thread ran off its stack.
 bool is_stack_guard(const void* address) noexcept;
-bool is_heap(const void* address) noexcept;
 // Whether the address lies in a block that this execution has freed.
 bool is_freed(const void* address) noexcept;
 

@@ -15,7 +15,7 @@
 #include <rapidcheck.h>
 
 #include "enumerator.hpp"
-#include "generator.hpp"
+#include "generation/generator.hpp"
 #include "through_seam.hpp"
 
 namespace fencepost::oracle {

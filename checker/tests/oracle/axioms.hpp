@@ -6,7 +6,7 @@
 #include <atomic>
 #include <vector>
 
-#include "program.hpp"
+#include "generation/program.hpp"
 #include "relation.hpp"
 
 namespace fencepost::oracle {

@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "program.hpp"
+#include "generation/program.hpp"
 
 namespace fencepost::oracle {
 

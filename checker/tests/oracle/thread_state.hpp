@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "axioms.hpp"
-#include "program.hpp"
+#include "generation/program.hpp"
 
 namespace fencepost::oracle {
 

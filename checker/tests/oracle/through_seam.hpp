@@ -7,7 +7,7 @@
 
 #include <fencepost/model.hpp>
 
-#include "program.hpp"
+#include "generation/program.hpp"
 
 namespace fencepost::oracle {
 
