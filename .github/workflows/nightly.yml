@@ -27,3 +27,30 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: ci/nightly
+
+  fuzz:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    container:
+      image: debian:12
+      # Allows setarch, without which ASan can crash at start-up: see docs/ci.md.
+      options: --security-opt seccomp=unconfined
+    steps:
+      - uses: actions/checkout@v4
+      - run: setarch --addr-no-randomize ci/fuzz
+      - name: Keep the logs, and the inputs that failed
+        if: ${{ failure() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: findings
+          path: |
+            build-fuzz/*/log
+            build-fuzz/*/*-*
+
+  aarch64:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    container: debian:12
+    steps:
+      - uses: actions/checkout@v4
+      - run: ci/cross

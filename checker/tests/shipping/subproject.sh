@@ -11,7 +11,7 @@ expect 1 'needs.the.packages.libboost-context-dev.libfmt-dev.libcli11-dev.nlohma
 
 # With the checker's packages there, it still compiles nothing that is not asked for.
 configure primitives_only full -DHOW=add_subdirectory -DFROM="$SOURCE"
-expect 0 'main.cpp' ninja -C full -t commands
+expect 0 'isystem [^ ]*primitives/include .*main.cpp' ninja -C full -t commands
 [[ $(ninja -C full -t commands | wc -l) == 2 ]] || fail "it builds more than the user's program"
 if ninja -C full -t commands | grep -E -- ' -(W[a-z]{2}|O|g|f|[DU]NDEBUG|DFENCEPOST)'; then
   fail "a flag of ours reached the user's program"
