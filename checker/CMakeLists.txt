@@ -85,5 +85,10 @@ set_target_properties(fencepost_checker_main PROPERTIES EXPORT_NAME checker_main
 target_link_libraries(fencepost_checker_main
   PUBLIC fencepost::checker
   PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+# These sanitizers replace malloc, as the checker does. UBSan can stay.
+foreach(step COMPILE LINK)
+  fencepost_override_users(fencepost_checker_main ${step}
+    "SHELL:-fno-sanitize=address -fno-sanitize=leak -fno-sanitize=thread")
+endforeach()
 
 include(instrumented.cmake)

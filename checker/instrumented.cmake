@@ -56,3 +56,7 @@ target_compile_options(fencepost_instrumented_main INTERFACE
   "$<${clang}:-O0;SHELL:-mllvm -tsan-instrument-func-entry-exit=0>"
   "$<${clang}:SHELL:-mllvm -tsan-instrument-read-before-write>"
   "$<${clang}:SHELL:-include fencepost/instrumented/weak_cas.h>")
+# One SHELL group, or CMake would drop its second half as a repeat. Coverage counters would race.
+fencepost_override_users(fencepost_instrumented_main COMPILE "SHELL:-fno-sanitize=all -fsanitize=thread")
+fencepost_override_users(fencepost_instrumented_main COMPILE "$<${gcc}:-fprofile-exclude-files=.*>")
+fencepost_override_users(fencepost_instrumented_main LINK -fno-sanitize=all)

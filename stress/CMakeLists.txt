@@ -7,6 +7,7 @@ fencepost_own_code(fencepost-stress 2)
 # The argument parser is most of this program's compile time, and runs once.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(fencepost-stress PRIVATE fencepost::primitives CLI11::CLI11)
+fencepost_give_version(main.cpp)
 install(TARGETS fencepost-stress)
 
 add_test(NAME stress.scenarios COMMAND fencepost-stress --seconds 5)

@@ -122,6 +122,9 @@ void describe_options(CLI::App& app, run_settings& settings) {
          "Repeats a run's random choices, though not its schedule")
       ->type_name("UINT");
   app.add_flag("--list", settings.list, "Name the scenarios and run none");
+#ifdef FENCEPOST_VERSION  // ci/mutate compiles this file without CMake
+  app.set_version_flag("--version", "fencepost-stress " FENCEPOST_VERSION);
+#endif
   app.footer(
       "Example:\n  fencepost-stress 'pacer.*' 'bitmap.*' --seconds 30 --threads 8 --seed 42\n\n"
       "Exit status: 0 everything held, 1 a violation, 2 bad usage.");

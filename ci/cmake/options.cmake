@@ -1,4 +1,4 @@
-# Flags for Fencepost's own targets. None of them reaches a user's.
+# Flags for Fencepost's targets. Only those of fencepost_override_users reach a user's.
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -27,7 +27,29 @@ function(fencepost_own_code target level)
   if(sanitizer)
     target_compile_options(${target} PRIVATE ${sanitizer} -g -fno-omit-frame-pointer)
     target_link_options(${target} PRIVATE ${sanitizer})
+  elseif(NOT PROJECT_IS_TOP_LEVEL)
+    # The enclosing project's flags reach these sources too. The checker replaces malloc, and is
+    # linked from plain object files.
+    target_compile_options(${target} PRIVATE -fno-sanitize=all
+      $<$<CXX_COMPILER_ID:GNU>:-fprofile-exclude-files=.*>
+      $<$<NOT:$<BOOL:${FENCEPOST_WERROR}>>:-Wno-error> -fno-lto)
+    target_link_options(${target} PRIVATE -fno-sanitize=all)
   endif()
+endfunction()
+
+# fencepost_override_users(TARGET COMPILE|LINK OPTION): an option for another project's programs
+# that link TARGET, which undoes a flag that such a project may set for all its targets.
+function(fencepost_override_users target step option)
+  if(PROJECT_IS_TOP_LEVEL)
+    set(option "$<INSTALL_INTERFACE:${option}>")
+  endif()
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_${step}_OPTIONS "${option}")
+endfunction()
+
+# fencepost_give_version(SOURCE): defines FENCEPOST_VERSION in that file alone.
+function(fencepost_give_version source)
+  set_property(SOURCE ${source} APPEND PROPERTY
+               COMPILE_DEFINITIONS FENCEPOST_VERSION="${PROJECT_VERSION}")
 endfunction()
 
 # fencepost_sources(VARIABLE DIRECTORY...): the .cpp files directly inside each directory.

@@ -2,6 +2,7 @@ fencepost_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_executable(fencepost-collector ${sources})
 fencepost_own_code(fencepost-collector 2)
 target_link_libraries(fencepost-collector PRIVATE fencepost::primitives CLI11::CLI11)
+fencepost_give_version(main.cpp)
 install(TARGETS fencepost-collector)
 
 # The files are short and share their headers, so one translation unit is much the quickest. The

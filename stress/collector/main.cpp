@@ -51,6 +51,7 @@ void describe_options(CLI::App& app, request& asked) {
                "Let this user's other processes read this one, where Yama forbids that");
   app.add_flag("--disable-slow-path", asked.options.slow_path_disabled,
                "Break the mutators' load barrier, to see the heap check fail");
+  app.set_version_flag("--version", "fencepost-collector " FENCEPOST_VERSION);
   app.footer(
       "Example:\n"
       "  fencepost-collector --seconds 3 --threads 4 --heap-mb 32 --record gc.jfr\n"

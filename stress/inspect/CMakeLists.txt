@@ -15,6 +15,7 @@ add_executable(fencepost-inspect ${sources})
 fencepost_own_code(fencepost-inspect 0)
 target_link_libraries(fencepost-inspect PRIVATE
   fencepost_table_reader PkgConfig::elfutils CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+fencepost_give_version(main.cpp)
 install(TARGETS fencepost-inspect)
 
 add_subdirectory(tests)

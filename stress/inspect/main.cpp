@@ -101,6 +101,7 @@ void describe_options(CLI::App& app, command& given) {
   app.add_flag("--pause", given.pause, "Stop the process while reading it");
   app.add_option("--executable", given.executable, "A core's executable, if it has moved")
       ->type_name("FILE");
+  app.set_version_flag("--version", "fencepost-inspect " FENCEPOST_VERSION);
   app.footer(
       "COLOUR is white, grey, black, invalid, or set for any set bit. Questions may be "
       "repeated.\n\n"

@@ -4,7 +4,8 @@ source "$(dirname "$0")/common.sh"
 
 found=-DCMAKE_PREFIX_PATH=$PREFIX
 
-configure own_models models "$found"
+# The project's own sanitizer does not reach its models, which could not start under it.
+configure own_models models "$found" -DCMAKE_CXX_FLAGS=-fsanitize=address
 "$CMAKE" --build models
 expect 0 'exhausted' models/own_models check mailbox.good
 expect 1 'data-race.*models\.cpp:' models/own_models check mailbox.bad

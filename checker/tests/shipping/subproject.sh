@@ -22,7 +22,11 @@ expect 0 'Total Tests: 0' ctest --test-dir full --show-only
 [[ ! -e installed ]] || fail "it installs files with the user's"
 
 # A dry run: the checker takes a minute to compile, and has been compiled from these files already.
-configure own_models models -DHOW=FetchContent -DFROM="$SOURCE"
+configure own_models models -DHOW=FetchContent -DFROM="$SOURCE" \
+  -DCMAKE_CXX_FLAGS='-fsanitize=address -Werror' -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON
+commands=$(ninja -C models -t commands own_models)
+expect 0 '-flto.* -fno-sanitize=all .*-Wno-error -fno-lto ' grep 'explore\.cpp$' <<<"$commands"
+expect 0 '-fsanitize=address .*-fno-sanitize=address ' grep 'models\.cpp$' <<<"$commands"
 expect 0 'libfencepost_checker\.a' ninja -C models -t commands own_models
 expect 0 'own_models prove --check proofs' ninja -C models -t commands own_models_check_proofs
 expect 0 'own_models_NOT_LISTED' ctest --test-dir models --show-only
