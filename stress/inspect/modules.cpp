@@ -1,5 +1,6 @@
 #include "modules.hpp"
 
+#include <cstring>
 #include <new>
 #include <vector>
 
@@ -16,14 +17,26 @@ int no_debug_file(Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*, co
   return -1;
 }
 
+// libdwfl checks where a name starts, but a damaged module may end before the name does.
+bool names_anchor(const char* name, Elf* module) {
+  std::size_t size = 0;
+  const char* image = elf_rawfile(module, &size);
+  const auto offset =
+      reinterpret_cast<std::uintptr_t>(name) - reinterpret_cast<std::uintptr_t>(image);
+  const std::size_t length = inspection::symbol.size();
+  if (offset < size && size - offset <= length) return false;
+  return std::strncmp(name, inspection::symbol.data(), length) == 0 && name[length] == '\0';
+}
+
 std::optional<std::uint64_t> anchor_in(Dwfl_Module* module) {
   const int count = dwfl_module_getsymtab(module);
   for (int index = 0; index < count; ++index) {
     GElf_Sym symbol;
     GElf_Addr address = 0;
+    Elf* file = nullptr;
     const char* name =
-        dwfl_module_getsym_info(module, index, &symbol, &address, nullptr, nullptr, nullptr);
-    if (name != nullptr && symbol.st_shndx != SHN_UNDEF && name == inspection::symbol) {
+        dwfl_module_getsym_info(module, index, &symbol, &address, nullptr, &file, nullptr);
+    if (name != nullptr && symbol.st_shndx != SHN_UNDEF && names_anchor(name, file)) {
       return address;
     }
   }

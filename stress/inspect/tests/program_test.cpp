@@ -1,12 +1,14 @@
 // fencepost-inspect, against processes and cores.
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <fstream>
 #include <set>
 
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
+#include "core_image.hpp"
 #include "processes.hpp"
 
 namespace inspect_test {
@@ -228,6 +230,20 @@ TEST(core, must_be_a_core) {
   expect_refusal(inspect({target_program()}), "an ELF file, but not a core file");
   expect_refusal(inspect({scratch / "pipe"}), "not a regular file");
   expect_refusal(inspect({scratch / "missing"}), "No such file");
+}
+
+TEST(core, may_end_a_library_inside_a_name) {
+  const scratch_directory scratch;
+  const auto inspect_with = [&](const library& module) {
+    std::ofstream(scratch / "core") << core_image(module, std::string(64, 'x'));
+    return inspect({scratch / "core"});
+  };
+  const std::string no_symbol = "no file that the core names has the symbol";
+  library module;
+  EXPECT_EQ(inspect_with(module).err.find(no_symbol), std::string::npos);
+  std::shift_right(module.names.begin(), module.names.end(), 3);
+  module.symbols[1].st_name += 3;
+  expect_refusal(inspect_with(module), no_symbol);
 }
 
 TEST(usage, is_explained) {

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "questions.hpp"
@@ -11,20 +12,22 @@
 namespace inspect_fuzz {
 namespace {
 
+void limit_files(rlim_t most) {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::min(most, limit.rlim_max);
+  if (setrlimit(RLIMIT_NOFILE, &limit) != 0) std::abort();
+}
+
 // Leaves one descriptor free, for the core, so that no file that an input names can be opened.
 class one_more_file {
  public:
   one_more_file() {
     const int lowest_free = dup(STDERR_FILENO);
     close(lowest_free);
-    getrlimit(RLIMIT_NOFILE, &earlier_);
-    const rlimit narrowed{static_cast<rlim_t>(lowest_free) + 1, earlier_.rlim_max};
-    if (setrlimit(RLIMIT_NOFILE, &narrowed) != 0) std::abort();
+    limit_files(static_cast<rlim_t>(lowest_free) + 1);
   }
-  ~one_more_file() { setrlimit(RLIMIT_NOFILE, &earlier_); }
-
- private:
-  rlimit earlier_{};
+  ~one_more_file() { limit_files(RLIM_INFINITY); }
 };
 
 fencepost::inspect::target open_input(const char* data, std::size_t size) {
@@ -38,6 +41,12 @@ fencepost::inspect::target open_input(const char* data, std::size_t size) {
 
 }  // namespace
 }  // namespace inspect_fuzz
+
+// A report needs descriptors, to name its lines and to keep its input.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the sanitizers' names.
+extern "C" void __asan_on_error() { inspect_fuzz::limit_files(RLIM_INFINITY); }
+extern "C" void __ubsan_on_report() { inspect_fuzz::limit_files(RLIM_INFINITY); }
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   try {
