@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <stdexcept>
 
 #include <fencepost/forwarding_table.hpp>
 #include <fencepost/model.hpp>
@@ -109,6 +110,25 @@ FENCEPOST_MODEL(forwarding, two_mutators_and_the_owner, .must_reach = {"abandone
   parallel([&] { places[0] = page.forward_and_recycle(); }, [&] { places[1] = page.forward(1); },
            [&] { places[2] = page.forward(2); });
   check(places[0] == places[1] && places[1] == places[2], "there is one destination");
+}
+
+FENCEPOST_MODEL(forwarding, released_page_has_no_pending_copy, .must_reach = {"copied", "refused"},
+                .claim = "Once the page is released, a copy that a mutator made is in the table.") {
+  evacuation page;
+  parallel(
+      [&] {
+        page.table.page().retire();
+        if (page.copies.get(1) == 0) return;
+        check(page.table.find(0) == 1, "the table has the copy");
+        reach("copied");
+      },
+      [&] {
+        try {
+          page.forward(1);
+        } catch (const std::logic_error&) {
+          reach("refused");
+        }
+      });
 }
 
 FENCEPOST_MODEL(forwarding, zero_is_final, .must_reach = {"retained", "refused"},

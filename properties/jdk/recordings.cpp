@@ -181,6 +181,33 @@ TEST(jdk, every_value_comes_back) {
   EXPECT_EQ(column(events["test.Pause"], "duration"), json::array({"PT0.003S"}));
 }
 
+// `jfr print` shows no fault in these fields, so this reads the headers themselves.
+TEST(jdk, each_chunk_starts_where_the_last_one_ended) {
+  const jdk::scratch_file file("times");
+  event_recorder recorder(file.path);
+  record_each<int>(recorder, "test.First", {1});
+  record_each<int>(recorder, "test.Second", {2});
+  recorder.close();
+  std::ifstream bytes(file.path, std::ios::binary);
+  std::uint64_t chunk = 0;
+  const auto field_at = [&](std::uint64_t offset) {
+    bytes.seekg(static_cast<std::streamoff>(chunk + offset));
+    std::uint64_t value = 0;
+    for (int i = 0; i < 8; ++i) value = value << 8 | bytes.get();
+    return value;
+  };
+  enum : std::uint64_t { size = 8, unix_start = 32, duration = 40, start = 48 };
+  const std::uint64_t origin = field_at(unix_start);
+  std::uint64_t elapsed = 0;
+  for (int left = 4; left > 0; --left, chunk += field_at(size)) {
+    EXPECT_EQ(field_at(start), elapsed);
+    EXPECT_EQ(field_at(unix_start), origin + elapsed);
+    elapsed += field_at(duration);
+  }
+  EXPECT_GT(elapsed, 0U);
+  EXPECT_EQ(chunk, std::filesystem::file_size(file.path));
+}
+
 TEST(jdk, racing_threads_are_in_the_file_or_counted) {
   const jdk::scratch_file file("threads");
   event_recorder recorder(file.path, {.buffer_size = 100, .backlog_size = 1000});

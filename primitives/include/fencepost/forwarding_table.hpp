@@ -8,7 +8,7 @@
 //  - All who forward one object agree on one destination, and it never changes.
 //  - What the winner did before its insertion, such as copying, happens before whatever follows any
 //    call that returns that destination.
-//  - forward() reads the page only while it holds a reference.
+//  - forward() holds a reference while it copies, and until that copy is entered or abandoned.
 //
 // An index above max_index, or an offset above max_offset, throws std::out_of_range.
 #pragma once
