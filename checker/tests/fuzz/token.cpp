@@ -5,6 +5,7 @@
 #include <array>
 
 #include "rc11/schedule.hpp"
+#include "relacy/report.hpp"
 #include "relacy/schedule.hpp"
 #include "require.hpp"
 
@@ -38,7 +39,7 @@ std::string as_body(std::string_view bytes) {
 
 void try_schedule(std::string_view bytes) {
   if (const auto guide = rc11::guide::decode(bytes)) {
-    require(guide->lane() >= 0 && guide->lane() < rc11::max_lanes, "a schedule names a thread");
+    require(guide->lane() >= 0 && guide->lane() < max_lanes, "a schedule names a thread");
   }
   if (const auto plan = relacy::decode_schedule(bytes)) {
     const auto again = relacy::decode_schedule(relacy::encode(*plan));
@@ -61,6 +62,10 @@ std::string try_token(std::string_view token) {
 }
 
 }  // namespace
+
+// Only a message uses it, and the real one would bring in the runtime, which replaces malloc.
+const char* relacy::noun_for(step_kind /*kind*/) { return ""; }
+
 }  // namespace fencepost::detail
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
