@@ -235,7 +235,7 @@ TEST(core, must_be_a_core) {
 TEST(core, may_end_a_library_inside_a_name) {
   const scratch_directory scratch;
   const auto inspect_with = [&](const library& module) {
-    std::ofstream(scratch / "core") << core_image(module, std::string(64, 'x'));
+    std::ofstream(scratch / "core") << core_image(module, std::string(64, '\0'));
     return inspect({scratch / "core"});
   };
   const std::string no_symbol = "no file that the core names has the symbol";
