@@ -34,29 +34,27 @@ class announcements {
   void hook_called(access_hook hook) {
     if (std::exchange(accessed_, false)) reading_ = writing_ = 0;
     (hook.writes ? writing_ : reading_) += hook.size != 0 ? hook.size : size_argument_;
-    // A bit-field is written by reading its word first.
-    if (hook.writes) rereading_ = writing_;
   }
 
   void other_call() { *this = {}; }
 
+  bool expects_write() const { return writing_ != 0; }
+
   bool covers(std::size_t size, bool writes) {
     accessed_ = true;
-    return writes ? take(writing_, size) : take(reading_, size) || take(rereading_, size);
+    return take(writes ? writing_ : reading_, size);
   }
 
  private:
   // Compilers copy an odd size by moves that overlap, so the last may be larger than what is left.
-  bool take(std::size_t& granted, std::size_t size) {
+  static bool take(std::size_t& granted, std::size_t size) {
     if (granted == 0) return false;
     granted -= std::min(granted, size);
-    rereading_ = std::min(rereading_, writing_);
     return true;
   }
 
   std::size_t reading_ = 0;
   std::size_t writing_ = 0;
-  std::size_t rereading_ = 0;
   std::size_t size_argument_ = 0;
   bool accessed_ = false;
 };

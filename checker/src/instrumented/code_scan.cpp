@@ -87,6 +87,7 @@ class function_scanner {
     } else if (decoded_.raw.modrm.mod == 0 && decoded_.raw.modrm.rm == 5) {
       target = read_at<std::uintptr_t>(next + decoded_.raw.disp.value);
     }
+    read_before_write_ = 0;
     const auto hook = hooks_.find(target);
     if (hook == hooks_.end()) return announced_.other_call();
     announced_.hook_called(hook->second);
@@ -109,15 +110,18 @@ class function_scanner {
   void note_accesses(std::uintptr_t address) {
     const ZydisInstructionCategory category = decoded_.meta.category;
     if (category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_WIDENOP ||
-        category == ZYDIS_CATEGORY_PREFETCH || category == ZYDIS_CATEGORY_UNCOND_BR || decoded_.mnemonic == ZYDIS_MNEMONIC_LEAVE) {
+        category == ZYDIS_CATEGORY_PREFETCH || category == ZYDIS_CATEGORY_UNCOND_BR ||
+        decoded_.mnemonic == ZYDIS_MNEMONIC_LEAVE) {
       return;
     }
     const bool locked = (decoded_.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0 ||
                         decoded_.mnemonic == ZYDIS_MNEMONIC_XCHG;
     std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
     ZydisDecoderDecodeOperands(&decoder_, &context_, &decoded_, operands.data(), operands.size());
-    unseen_instruction unseen{
-        read_at<std::uint8_t>(address), decoded_.mnemonic == ZYDIS_MNEMONIC_MFENCE, has_hooks_ && !locked, {}};
+    unseen_instruction unseen{read_at<std::uint8_t>(address),
+                              decoded_.mnemonic == ZYDIS_MNEMONIC_MFENCE,
+                              has_hooks_ && !locked,
+                              {}};
     for (const ZydisDecodedOperand& operand : std::span(operands).first(decoded_.operand_count)) {
       const auto& memory = operand.mem;
       if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || memory.type != ZYDIS_MEMOP_TYPE_MEM)
@@ -134,17 +138,36 @@ class function_scanner {
       if (memory.base == ZYDIS_REGISTER_RIP) displacement += address + decoded_.length;
       const bool writes = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
       if (memory.base == ZYDIS_REGISTER_RIP && is_constant(displacement)) continue;
-      if (!locked && announced_.covers(operand.size / 8U, writes)) continue;
-      unseen.operands.push_back({context_index(memory.base), context_index(memory.index),
-                                 memory.scale, displacement, operand.size / 8U,
-                                 writes});
+      const memory_operand used{context_index(memory.base),
+                                context_index(memory.index),
+                                memory.scale,
+                                displacement,
+                                operand.size / 8U,
+                                writes};
+      if (locked || !is_announced(used, address)) unseen.operands.push_back(used);
     }
     if (unseen.is_fence || !unseen.operands.empty()) found_.emplace(address, std::move(unseen));
+  }
+
+  // A bit-field is written by reading its word first, and the write's hook stands for both.
+  bool is_announced(memory_operand used, std::uintptr_t address) {
+    const std::uintptr_t reader = std::exchange(read_before_write_, 0);
+    if (!announced_.covers(used.size, used.writes)) {
+      if (!used.writes && announced_.expects_write()) read_before_write_ = address;
+      return false;
+    }
+    const auto read = found_.find(reader);
+    if (std::exchange(used.writes, false) && read != found_.end() &&
+        read->second.operands == std::vector{used}) {
+      found_.erase(read);
+    }
+    return true;
   }
 
   instruction_map& found_;
   const std::map<std::uintptr_t, access_hook> hooks_ = find_access_hooks();
   announcements announced_;
+  std::uintptr_t read_before_write_ = 0;
   bool has_frame_ = false;
   bool has_hooks_ = false;
   ZydisDecoder decoder_{};

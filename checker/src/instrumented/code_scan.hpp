@@ -1,5 +1,5 @@
-// Finds the user's instructions whose memory accesses no hook announces: assembly, code built without
-// the flags, and what the compiler leaves out.
+// Finds the user's instructions whose memory accesses no hook announces: assembly, code built
+// without the flags, and what the compiler leaves out.
 #pragma once
 
 #include <array>
@@ -16,6 +16,8 @@ struct memory_operand {
   std::uintptr_t displacement = 0;
   std::size_t size = 0;
   bool writes = false;
+
+  bool operator==(const memory_operand&) const = default;
 };
 
 struct unseen_instruction {

@@ -30,7 +30,7 @@ bool is_cas(atomic_kind kind) { return kind >= atomic_kind::strong_cas; }
 
 // Each returns whether it wrote.
 struct in_model {
-  [[gnu::always_inline]] static bool perform(const raw_call& raw) {
+  static bool perform(const raw_call& raw) {
     run& model = this_run();
     atomic_call call{raw.address, raw.size, raw.kind,
                      raw.operand != nullptr ? model.intern(raw.operand, raw.size) : 0,
@@ -67,7 +67,7 @@ struct on_memory {
     return outcome.wrote;
   }
 
-  static bool perform_locked(const raw_call& raw) {
+  [[gnu::noinline]] static bool perform_locked(const raw_call& raw) {
     static constinit std::mutex wide_values;
     const std::lock_guard lock(wide_values);
     const bool writes = raw.operand != nullptr &&
@@ -83,14 +83,14 @@ struct on_memory {
 };
 
 template <class Side, class T>
-T load_value(T* address, int order) {
+[[gnu::flatten]] T load_value(T* address, int order) {
   T value;
   Side::perform({address, sizeof(T), atomic_kind::load, nullptr, &value, order});
   return value;
 }
 
 template <class Side, class T>
-void store_value(T* address, T value, int order) {
+[[gnu::flatten]] void store_value(T* address, T value, int order) {
   Side::perform({address, sizeof(T), atomic_kind::store, &value, nullptr, order});
 }
 
@@ -103,7 +103,7 @@ wide wide_result(atomic_kind kind, wide old, wide operand) {
 }
 
 template <class Side, class T, atomic_kind Kind>
-T modify_value(T* address, T operand, int order) {
+[[gnu::flatten]] T modify_value(T* address, T operand, int order) {
   T old;
   if constexpr (sizeof(T) <= 8 || Kind == atomic_kind::exchange) {
     Side::perform({address, sizeof(T), Kind, &operand, &old, order});
@@ -132,7 +132,7 @@ bool compare_bytes_atomically(atomic_kind kind, std::size_t size, void* address,
 }
 
 template <class Side, class T, atomic_kind Kind>
-int compare_value(T* address, T* expected, T desired, int order, int failure) {
+[[gnu::flatten]] int compare_value(T* address, T* expected, T desired, int order, int failure) {
   return compare_bytes_atomically<Side>(Kind, sizeof(T), address, expected, &desired, order,
                                         failure);
 }
@@ -140,7 +140,7 @@ int compare_value(T* address, T* expected, T desired, int order, int failure) {
 // With 16 bytes the failure order is passed on the stack, which inside a model is not the one in
 // use.
 template <class Side, class T>
-T compare_and_return(T* address, T expected, T desired, int order, int failure) {
+[[gnu::flatten]] T compare_and_return(T* address, T expected, T desired, int order, int failure) {
   if constexpr (sizeof(T) > 8) failure = Side::seventh_argument(failure);
   Side::perform({address, sizeof(T), atomic_kind::strong_cas, &desired, &expected, order, failure});
   return expected;
@@ -204,7 +204,8 @@ FENCEPOST_ATOMIC_HOOKS(__tsan_atomic32_, std::uint32_t);
 FENCEPOST_ATOMIC_HOOKS(__tsan_atomic64_, std::uint64_t);
 FENCEPOST_ATOMIC_HOOKS(__tsan_atomic128_, wide);
 FENCEPOST_HOOK(__tsan_atomic_thread_fence, &thread_fence, &real_fence);
-FENCEPOST_HOOK(fencepost_expect_weak_cas, +[] { this_run().expect_weak_cas(); }, +[] {});
+FENCEPOST_HOOK(
+    fencepost_expect_weak_cas, +[] { this_run().expect_weak_cas(); }, +[] {});
 FENCEPOST_ATOMIC_HOOK(__atomic_load, load_bytes);
 FENCEPOST_ATOMIC_HOOK(__atomic_store, store_bytes);
 FENCEPOST_ATOMIC_HOOK(__atomic_exchange, exchange_bytes);

@@ -20,12 +20,12 @@ void writes(const void* address, std::size_t size) {
 }
 
 template <std::size_t Size>
-void reads_fixed(const void* address) {
+[[gnu::flatten]] void reads_fixed(const void* address) {
   reads(address, Size);
 }
 
 template <std::size_t Size>
-void writes_fixed(const void* address) {
+[[gnu::flatten]] void writes_fixed(const void* address) {
   writes(address, Size);
 }
 
@@ -140,7 +140,7 @@ FENCEPOST_HOOK(__tsan_vptr_read, &reads_fixed<8>, &nothing);
 FENCEPOST_HOOK(__tsan_vptr_update, &updates_vtable, &nothing);
 
 #define FENCEPOST_DECLARE_HOOKS(prefix, size) \
-  void prefix##read##size();  \
+  void prefix##read##size();                  \
   void prefix##write##size();
 #define FENCEPOST_LIST_HOOKS(prefix, size) \
   plain_hook{&prefix##read##size, {size, false}}, plain_hook{&prefix##write##size, {size, true}},

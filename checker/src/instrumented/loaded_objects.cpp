@@ -40,7 +40,8 @@ void for_each_object(bool trusted, const std::function<void(const dl_phdr_info&)
 using segment_header = ElfW(Phdr);
 using segment_list = std::vector<std::pair<std::uintptr_t, std::size_t>>;
 
-const segment_list* find_segments(bool trusted, bool (*wanted)(const segment_header&)) {
+[[gnu::noinline]] const segment_list* find_segments(bool trusted,
+                                                    bool (*wanted)(const segment_header&)) {
   const ordinary_heap scope;
   auto* found = new segment_list();
   for_each_object(trusted, [&](const dl_phdr_info& object) {

@@ -2,8 +2,7 @@
 //
 // At each read it takes a fingerprint of the thread: the call's arguments, the callee-saved
 // registers and the stack. If one recurs and the thread has changed no memory since, the steps
-// between did nothing, and the thread can wait as spin_until makes it. An atomic read's event keeps
-// its fingerprint, so that a replay need not take it again.
+// between did nothing, and the thread can wait as spin_until makes it.
 #pragma once
 
 #include <cstddef>

@@ -18,7 +18,8 @@ inline bool run::is_on_own_stack(const void* address) const {
          model_memory::max_stack_size;
 }
 
-void run::record(const void* address, std::size_t size, std::uint8_t kind, std::uintptr_t code) {
+[[gnu::flatten, gnu::noinline]] void run::record(const void* address, std::size_t size,
+                                                 std::uint8_t kind, std::uintptr_t code) {
   const bool freed = model_memory::is_heap(address) && model_memory::is_freed(address);
   if (unjoined_ == 0 && !freed) return;
   const bool is_event = (kind & memory_access::atomic) != 0;
@@ -31,20 +32,44 @@ void run::record(const void* address, std::size_t size, std::uint8_t kind, std::
   }
 }
 
-[[gnu::flatten, gnu::noinline]] void run::plain_access(const void* address, std::size_t size, std::uint8_t kind) {
-  thread_state& me = self();
+// It keeps no place: a failure is reported from a second run, which is a careful one.
+inline bool run::record_quickly(const void* address, std::size_t size, std::uint8_t kind) {
+  if (careful_) return false;
+  const std::uint32_t index = current_->done() + ((kind & memory_access::atomic) != 0 ? 0 : 1);
+  return unjoined_ == 0 ||
+         shadow_.try_add(address, size,
+                         {0, index, static_cast<std::uint8_t>(current_->number), kind});
+}
+
+[[gnu::flatten, gnu::noinline]] void run::before_shared_write(const void* address,
+                                                              std::size_t size) {
+  undo_.before_write(address, size);
+  self().loops.before_write(address, size);
+}
+
+inline void run::note_plain_access(const void* address, std::size_t size, std::uint8_t kind) {
   const bool writes = (kind & memory_access::writes) != 0;
-  if (--me.plain_budget < 0) [[unlikely]] {
-    // A few looks in a row, so that a turn of the loop fits between two of them.
-    if (me.plain_budget < -64) me.plain_budget = plain_accesses_between_looks;
-    if (!writes) watch_for_loop({reinterpret_cast<std::uintptr_t>(address)});
-  }
-  record(address, size, kind, entry().return_address());
   if (is_on_own_stack(address)) return;
   if (writes || model_memory::contains(address)) current_->after_plain_access = true;
-  if (!writes) return;
-  undo_.before_write(address, size);
-  me.loops.before_write(address, size);
+  if (writes) before_shared_write(address, size);
+}
+
+[[gnu::noinline]] void run::access_slowly(const void* address, std::size_t size,
+                                          std::uint8_t kind) {
+  if (std::int64_t& budget = self().plain_budget; budget < 0) {
+    // A few looks in a row, so that a turn of the loop fits between two of them.
+    if (budget < -64) budget = plain_accesses_between_looks;
+    if (kind == 0) watch_for_loop({reinterpret_cast<std::uintptr_t>(address)});
+  }
+  record(address, size, kind, entry().return_address());
+  note_plain_access(address, size, kind);
+}
+
+void run::plain_access(const void* address, std::size_t size, std::uint8_t kind) {
+  if (--self().plain_budget < 0 || !record_quickly(address, size, kind)) {
+    return access_slowly(address, size, kind);
+  }
+  note_plain_access(address, size, kind);
 }
 
 void run::unseen_access(const void* address, std::size_t size, bool writes, std::uintptr_t code) {
@@ -70,6 +95,7 @@ bool run::is_dead_load(std::uintptr_t address, std::uintptr_t code) const {
 }
 
 void run::freeing(const void* block, std::size_t size, place where) {
+  careful_ = true;
   if (unjoined_ == 0) return;
   const memory_access* earlier =
       shadow_.check_write(block, size, current_->number, *current_->last->hb);
@@ -143,7 +169,7 @@ rc11::location& run::locate(const void* address, value_type type) {
   return graph_.locate_incarnation(address, size, intern(address, size));
 }
 
-[[gnu::flatten, gnu::noinline]] atomic_outcome run::atomic_access(const atomic_call& call) {
+atomic_outcome run::atomic_access(const atomic_call& call) {
   thread_state& me = self();
   atomic_kind kind = call.kind;
   std::uint64_t operand = call.operand;
@@ -154,13 +180,9 @@ rc11::location& run::locate(const void* address, value_type type) {
   if (kind == atomic_kind::strong_cas && std::exchange(me.weak_cas_follows, false)) {
     kind = atomic_kind::weak_cas;
   }
-  if (kind != atomic_kind::store && !call.internal) {
-    const rc11::event* replayed = current_->next;
-    if (replayed != nullptr && replayed->act == rc11::action_of(kind)) {
-      me.loops.note_read(replayed->fingerprint, replayed->index - 1);
-    } else {
-      watch_for_loop({reinterpret_cast<std::uintptr_t>(call.address), operand, call.expected});
-    }
+  if (kind != atomic_kind::store && !call.internal &&
+      (!me.only_replays || current_->next->act == rc11::action::time_passes)) {
+    watch_for_loop({reinterpret_cast<std::uintptr_t>(call.address), operand, call.expected});
   }
   const place where = call.internal ? place{library_file, 1} : caller();
   const order_ref failure{call.failure.value_or(call.order), where};
@@ -180,9 +202,11 @@ rc11::location& run::locate(const void* address, value_type type) {
   current_->after_plain_access = false;
 
   const rc11::event& step = *current_->last;
-  const bool wrote = step.kind == rc11::event_kind::write;
-  record(call.address, call.size, memory_access::atomic | (wrote ? memory_access::writes : 0),
-         where.line);
+  const bool wrote = call.kind == atomic_kind::store || outcome.wrote;
+  const std::uint8_t access = memory_access::atomic | (wrote ? memory_access::writes : 0);
+  if (!record_quickly(call.address, call.size, access)) {
+    record(call.address, call.size, access, where.line);
+  }
   if (!wrote) return outcome;
   if (!step.rmw || step.value != outcome.value) me.loops.changed();
   // Writes do not run in coherence order, and a plain read must find the latest.

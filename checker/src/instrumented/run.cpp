@@ -46,7 +46,7 @@ run::~run() {
 result run::search() {
   found_.memory = "all";
   found_.compiler = users_compiler;
-  
+
   // A replay runs under a debugger, whose breakpoints these would be taken for.
   std::optional<unseen_code_traps> traps;
   if (!search_.schedule) traps.emplace();
@@ -58,8 +58,6 @@ result run::search() {
   });
   return found;
 }
-
-
 
 [[gnu::noinline]] place run::find_caller() const {
   const std::uintptr_t direct = entry().return_address();
@@ -73,23 +71,31 @@ result run::search() {
 }
 
 void run::switching_to(const lane& next) {
-  set_thread_pointer(&next == &home_ ? home_thread_pointer_
-                                     : states_[next.number].storage->thread_pointer);
+  self_ = &states_[next.number];
+  set_thread_pointer(&next == &home_ ? home_thread_pointer_ : self_->storage->thread_pointer);
 }
 
-void run::begin_thread() {
+// What earlier runs left in dead stack slots would decide how soon a spin loop is recognised.
+[[gnu::always_inline]] inline void run::clear_stack() {
   thread_state& me = self();
-  me.storage->reset();
-  active = this;
-  // What earlier runs left in dead stack slots would decide how soon a spin loop is recognised.
-  auto* const here = static_cast<const std::byte*>(__builtin_frame_address(0));
-  if (me.deepest == nullptr) me.deepest = here - 1024;
+  if (me.deepest == nullptr) me.deepest = me.users_stack_top - 1024;
   const std::byte* bottom = me.deepest;
   __asm__ volatile(
       "leaq -128(%%rsp), %%rcx; subq %%rdi, %%rcx; jbe 1f; shrq $3, %%rcx; rep stosq; 1:"
       : "+D"(bottom)
       : "a"(0)
       : "rcx", "memory", "cc");
+}
+
+// `frame` is that of the function that goes on to call the user's.
+void run::begin_thread(const void* frame) {
+  thread_state& me = self();
+  me.storage->reset();
+  active = this;
+  me.users_stack_top = static_cast<const std::byte*>(frame);
+  me.only_replays =
+      current_->next != nullptr && current_->events->back()->act == rc11::action::finish;
+  if (!me.only_replays) clear_stack();
   me.loops.start();
   me.plain_budget = plain_accesses_between_looks;
   me.unseen_accesses = 0;
@@ -116,12 +122,13 @@ void run::run_whole_model() {
   model_memory::entered = nullptr;
   undo_.undo();
   shadow_.clear();
+  careful_ = describing_;
   library_threads_.clear();
   exit_handlers_.clear();
   key_destructors_.clear();
   recursive_holds_.clear();
   cited_.clear();
-  begin_thread();
+  begin_thread(__builtin_frame_address(0));
   users_body_();
   join_detached_threads();
   end_thread();
@@ -156,7 +163,7 @@ void run::run_threads(const thread_group& group) {
   wrapped.context = const_cast<thread_group*>(&group);
   wrapped.run = [](void* context, int index) {
     const auto& users = *static_cast<const thread_group*>(context);
-    searching->begin_thread();
+    searching->begin_thread(__builtin_frame_address(0));
     users.run(users.context, index);
     this_run().end_thread();
   };
@@ -173,7 +180,7 @@ int run::start_thread(void* (*function)(void*), void* argument) {
   }
   added->group.run = [](void* context, int /*index*/) {
     auto& own = *static_cast<library_thread*>(context);
-    searching->begin_thread();
+    searching->begin_thread(__builtin_frame_address(0));
     own.argument = own.function(own.argument);
     this_run().end_thread();
   };

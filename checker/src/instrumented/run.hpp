@@ -137,7 +137,9 @@ class run final : private wrapped_body, public rc11::explorer {
 
   struct thread_state {
     const thread_storage* storage = nullptr;
-    const std::byte* deepest = nullptr;  // of its stack, in any run
+    const std::byte* deepest = nullptr;          // of its stack, in any run
+    const std::byte* users_stack_top = nullptr;  // the frames above it are the checker's
+    bool only_replays = false;  // the graph has all its steps, so no loop of its can be new
     library_thread* started_as = nullptr;
     loop_watch loops;
     std::int64_t plain_budget = 0;  // accesses before it looks for a loop among plain ones
@@ -150,13 +152,14 @@ class run final : private wrapped_body, public rc11::explorer {
     std::map<std::size_t, void*> keys;
   };
 
-  thread_state& self() { return states_[current_->number]; }
-  const thread_state& self() const { return states_[current_->number]; }
+  thread_state& self() { return *self_; }
+  const thread_state& self() const { return *self_; }
 
   // run.cpp
   place find_caller() const;
   void run_whole_model();
-  void begin_thread();
+  void begin_thread(const void* frame);
+  void clear_stack();
   void end_thread();
   void start_team(team& started);
   void join_team(team& joined, place where);
@@ -168,17 +171,22 @@ class run final : private wrapped_body, public rc11::explorer {
   std::uint64_t intern_wide(const void* bytes, std::size_t size);
   bool is_on_own_stack(const void* address) const;
   void record(const void* address, std::size_t size, std::uint8_t kind, std::uintptr_t code);
+  bool record_quickly(const void* address, std::size_t size, std::uint8_t kind);
+  void access_slowly(const void* address, std::size_t size, std::uint8_t kind);
+  void note_plain_access(const void* address, std::size_t size, std::uint8_t kind);
+  void before_shared_write(const void* address, std::size_t size);
   const rc11::event& cite(const void* address, const memory_access& access);
   [[noreturn]] void report(const void* address, const memory_access* earlier,
                            const memory_access* later);
 
   // waiting.cpp
   void watch_for_loop(std::initializer_list<std::uint64_t> arguments);
-  void act_on_loop();
 
   const std::function<void()>& users_body_;
   std::uintptr_t home_thread_pointer_;
   std::array<thread_state, max_lanes> states_;
+  thread_state* self_ = states_.data();
+  bool careful_ = false;  // this run is being described, or has freed a block
   std::deque<library_thread> library_threads_;
   std::vector<destructor> exit_handlers_;
   std::vector<void (*)(void*)> key_destructors_;

@@ -13,6 +13,14 @@ namespace {
 constexpr std::array<std::uint32_t, 4> kinds_that_race{0x01000100, 0x01010101, 0x00000100,
                                                        0x00000101};
 
+unsigned basic_kind_of(const memory_access& access) {
+  return access.kind & (memory_access::writes | memory_access::atomic);
+}
+
+bool fits_a_word(const void* address, std::size_t size) {
+  return size <= 8 && ((reinterpret_cast<std::uintptr_t>(address) | size) & (size - 1)) == 0;
+}
+
 bool same_size(const memory_access& one, const memory_access& other) {
   return one.bytes == other.bytes && ((one.kind ^ other.kind) & memory_access::wide) == 0;
 }
@@ -66,12 +74,8 @@ inline shadow::slot& shadow::slot_for(std::uintptr_t word) {
   }
 }
 
-inline std::uint32_t shadow::new_record() {
-  return recycled_ != 0 ? std::exchange(recycled_, records_[recycled_].next) : unused_++;
-}
-
-[[gnu::noinline]] const memory_access* shadow::check_and_prune(slot& own, memory_access access,
-                                                               const rc11::vector_clock& known) {
+const memory_access* shadow::check_and_prune(slot& own, memory_access access,
+                                             const rc11::vector_clock& known) {
   own.unpruned = 0;
   for (std::uint32_t* link = &own.first; *link != 0;) {
     record& earlier = records_[*link];
@@ -87,51 +91,52 @@ inline std::uint32_t shadow::new_record() {
   return nullptr;
 }
 
-inline const memory_access* shadow::add_to_word(std::uintptr_t word, const memory_access& access,
-                                                std::uint8_t size_bit,
-                                                const rc11::vector_clock& known) {
-  if (room_ == 0 || unused_ == capacity_) [[unlikely]] {
-    grow();
-  }
-  const unsigned kind = access.kind & (memory_access::writes | memory_access::atomic);
-  const bool is_atomic = (kind & memory_access::atomic) != 0;
-  slot& own = slot_for(word);
-  if (own.generation != generation_) {
-    own = {.word = word, .generation = generation_, .lane = access.lane};
-    --room_;
-  } else {
-    if (own.lane != access.lane) own.lane = several_lanes;
-    const bool may_clash = (own.touched & access.bytes * kinds_that_race[kind]) != 0 ||
-                           (is_atomic && (size_bit == 0xff || (own.atomic_sizes & ~size_bit) != 0));
-    if ((may_clash && own.lane == several_lanes) || ++own.unpruned == most_unpruned) {
-      if (const memory_access* earlier = check_and_prune(own, access, known)) return earlier;
-    }
-  }
-  own.touched |= std::uint32_t{access.bytes} << 8 * kind;
-  if (is_atomic) own.atomic_sizes |= size_bit;
-  const std::uint32_t added = new_record();
-  records_[added] = {access, std::exchange(own.first, added)};
-  return nullptr;
+inline void shadow::claim(slot& free, std::uintptr_t word, std::uint8_t lane) {
+  free = {.word = word, .generation = generation_, .lane = lane};
+  --room_;
 }
 
-[[gnu::noinline]] const memory_access* shadow::add_range(const void* address, std::size_t size,
-                                                         memory_access access,
-                                                         const rc11::vector_clock& known) {
-  if (size > 8 && (access.kind & memory_access::atomic) != 0) access.kind |= memory_access::wide;
-  return for_each_word(address, size, [&](std::uintptr_t word, std::uint8_t bytes) {
-    access.bytes = bytes;
-    return add_to_word(word, access, 0xff, known);
-  });
+inline void shadow::push(slot& own, const memory_access& access, std::uint8_t size_bit) {
+  const std::uint32_t place =
+      recycled_ != 0 ? std::exchange(recycled_, records_[recycled_].next) : unused_++;
+  if (own.lane != access.lane) own.lane = several_lanes;
+  own.touched |= std::uint32_t{access.bytes} << 8 * basic_kind_of(access);
+  if ((access.kind & memory_access::atomic) != 0) own.atomic_sizes |= size_bit;
+  records_[place] = {access, std::exchange(own.first, place)};
+}
+
+bool shadow::try_add(const void* address, std::size_t size, memory_access access) {
+  if (!fits_a_word(address, size) || unused_ == capacity_) return false;
+  const auto start = reinterpret_cast<std::uintptr_t>(address);
+  access.bytes = static_cast<std::uint8_t>(((1U << size) - 1) << start % 8);
+  slot& own = slot_for(start / 8);
+  if (own.generation != generation_) {
+    if (room_ == 0) return false;
+    claim(own, start / 8, access.lane);
+  } else {
+    const bool may_clash =
+        (own.touched & access.bytes * kinds_that_race[basic_kind_of(access)]) != 0 ||
+        ((access.kind & memory_access::atomic) != 0 && (own.atomic_sizes & ~size) != 0);
+    if ((may_clash && own.lane != access.lane) || ++own.unpruned == most_unpruned) return false;
+  }
+  push(own, access, static_cast<std::uint8_t>(size));
+  return true;
 }
 
 const memory_access* shadow::add(const void* address, std::size_t size, memory_access access,
                                  const rc11::vector_clock& known) {
-  const auto start = reinterpret_cast<std::uintptr_t>(address);
-  if (size > 8 || ((start | size) & (size - 1)) != 0) {
-    return add_range(address, size, access, known);
-  }
-  access.bytes = static_cast<std::uint8_t>(((1U << size) - 1) << start % 8);
-  return add_to_word(start / 8, access, static_cast<std::uint8_t>(size), known);
+  if (size > 8 && (access.kind & memory_access::atomic) != 0) access.kind |= memory_access::wide;
+  const auto size_bit = fits_a_word(address, size) ? static_cast<std::uint8_t>(size) : odd_size;
+  const auto add_to_word = [&](std::uintptr_t word, std::uint8_t bytes) -> const memory_access* {
+    if (room_ == 0 || unused_ == capacity_) grow();
+    access.bytes = bytes;
+    slot& own = slot_for(word);
+    if (own.generation != generation_) claim(own, word, access.lane);
+    if (const memory_access* earlier = check_and_prune(own, access, known)) return earlier;
+    push(own, access, size_bit);
+    return nullptr;
+  };
+  return for_each_word(address, size, add_to_word);
 }
 
 const memory_access* shadow::check_write(const void*& address, std::size_t size, int lane,

@@ -31,6 +31,8 @@ class shadow {
   // another size; or null. `known` is the thread's happens-before clock.
   const memory_access* add(const void* address, std::size_t size, memory_access access,
                            const rc11::vector_clock& known);
+  // Adds it if the summary shows that add() would find nothing, and says whether it did.
+  bool try_add(const void* address, std::size_t size, memory_access access);
   // For a write that nothing may follow, such as free(). Sets `address` to the word that races.
   const memory_access* check_write(const void*& address, std::size_t size, int lane,
                                    const rc11::vector_clock& known);
@@ -46,30 +48,28 @@ class shadow {
  private:
   static constexpr std::uint8_t several_lanes = 0xff;
   static constexpr std::uint8_t most_unpruned = 64;
+  static constexpr std::uint8_t odd_size = 0xff;
 
   struct record {
     memory_access access;
     std::uint32_t next;  // 0 ends the list
   };
 
-  struct slot {
+  struct alignas(32) slot {
     std::uintptr_t word = 0;
     std::uint64_t generation = 0;
     std::uint32_t first = 0;
     // The summary, of every access so far, pruned or not.
     std::uint32_t touched = 0;      // their bytes, in the byte that `writes` and `atomic` number
-    std::uint8_t atomic_sizes = 0;  // 1, 2, 4 and 8, or-ed; 0xff after any other, or an unaligned one
+    std::uint8_t atomic_sizes = 0;  // 1, 2, 4 and 8, or-ed; or odd_size
     std::uint8_t lane = 0;
     std::uint8_t unpruned = 0;  // added since the list was last walked
   };
 
   slot& slot_for(std::uintptr_t word);
   void grow();
-  std::uint32_t new_record();
-  const memory_access* add_range(const void* address, std::size_t size, memory_access access,
-                                 const rc11::vector_clock& known);
-  const memory_access* add_to_word(std::uintptr_t word, const memory_access& access,
-                                   std::uint8_t size_bit, const rc11::vector_clock& known);
+  void claim(slot& free, std::uintptr_t word, std::uint8_t lane);
+  void push(slot& own, const memory_access& access, std::uint8_t size_bit);
   const memory_access* check_and_prune(slot& own, memory_access access,
                                        const rc11::vector_clock& known);
 

@@ -1,12 +1,13 @@
 // Puts back what an execution wrote to memory that outlives it: globals, and older heap blocks.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <vector>
 
+#include "instrumented/copy_small.hpp"
 #include "instrumented/loaded_objects.hpp"
 #include "runtime/model_memory.hpp"
 
@@ -19,34 +20,44 @@ class undo_log {
     saved& recent = recent_[reinterpret_cast<std::uintptr_t>(address) / 4 % recent_.size()];
     if (recent.address == address && recent.size >= size && recent.execution == execution_) return;
     recent = {address, size, execution_};
-    // Most of what a library writes there is unseen, and undoing a part would corrupt it.
-    if (in_runtime_library(address)) return;
-    const ordinary_heap scope;
-    const auto* bytes = static_cast<const std::byte*>(address);
-    bytes_.insert(bytes_.end(), bytes, bytes + size);
-    writes_.push_back(recent);
+    save(address, size);
   }
 
   void undo() {
     const ordinary_heap scope;
-    std::size_t end = bytes_.size();
     for (; !writes_.empty(); writes_.pop_back()) {
-      end -= writes_.back().size;
-      std::memcpy(const_cast<void*>(writes_.back().address), &bytes_[end], writes_.back().size);
+      const saved_word& last = writes_.back();
+      copy_small(last.address, &last.old, last.size);
     }
-    bytes_.clear();
     ++execution_;
   }
 
  private:
+  [[gnu::noinline]] void save(const void* address, std::size_t size) {
+    // Most of what a library writes there is unseen, and undoing a part would corrupt it.
+    if (in_runtime_library(address)) return;
+    const ordinary_heap scope;
+    auto* const bytes = static_cast<std::byte*>(const_cast<void*>(address));
+    for (std::size_t done = 0; done < size; done += 8) {
+      saved_word& word = writes_.emplace_back();
+      word = {bytes + done, std::min<std::size_t>(size - done, 8), 0};
+      copy_small(&word.old, word.address, word.size);
+    }
+  }
+
+  struct saved_word {
+    void* address;
+    std::size_t size;
+    std::uint64_t old;
+  };
+
   struct saved {
     const void* address;
     std::size_t size;
     std::uint64_t execution;
   };
 
-  std::vector<saved> writes_;
-  std::vector<std::byte> bytes_;
+  std::vector<saved_word> writes_;
   std::array<saved, 4096> recent_{};
   std::uint64_t execution_ = 1;
 };

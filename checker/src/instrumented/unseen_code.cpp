@@ -46,8 +46,8 @@ bool check_accesses(const unseen_instruction& unseen, std::uintptr_t address,
     if (is_constant(target)) continue;
     if (unseen.among_hooks && !operand.writes && model.is_dead_load(target, address)) continue;
     variable = true;
-    model.unseen_access(reinterpret_cast<const void*>(target), operand.size, operand.writes, address + 1);
-if (getenv("FP_TRAPS")) fprintf(stderr,"TRAP %s\n",(name_code(address+1)+fmt::format(" {:x} {}",offset_in_program(address), model_memory::contains((void*)target)&&!model_memory::is_heap((void*)target)?"stack":"")).c_str());
+    model.unseen_access(reinterpret_cast<const void*>(target), operand.size, operand.writes,
+                        address + 1);
   }
   return variable;
 }

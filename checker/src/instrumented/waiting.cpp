@@ -10,18 +10,13 @@ constexpr std::int64_t clock_leap = std::int64_t{30} * 24 * 3600 * 1'000'000'000
 
 }  // namespace
 
+// It decides only at a new event, so a replay follows the graph whatever the stack holds.
 [[gnu::noinline]] void run::watch_for_loop(std::initializer_list<std::uint64_t> arguments) {
   thread_state& me = self();
   me.deepest = std::min(me.deepest, reinterpret_cast<const std::byte*>(entry().frame) - 512);
-  current_->fingerprint = loop_watch::fingerprint_of(entry(), current_->stack_top, arguments);
-  me.loops.note_read(current_->fingerprint, current_->done());
-  act_on_loop();
-}
-
-// It decides only at a new event, so a replay follows the graph whatever the stack holds.
-[[gnu::noinline]] void run::act_on_loop() {
-  thread_state& me = self();
   const lane& own = *current_;
+  me.loops.note_read(loop_watch::fingerprint_of(entry(), me.users_stack_top, arguments),
+                     own.done());
   const bool is_new = own.next == nullptr;
   const loop_watch::visit* earlier = is_new ? me.loops.repeated() : nullptr;
   const std::uintptr_t code = entry().return_address();

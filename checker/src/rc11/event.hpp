@@ -138,7 +138,6 @@ struct event : lineage, decision {
   site* success_site;
   site* failure_site;
   place where = nowhere;
-  std::uint64_t fingerprint;  // for instrumented code: see loop_watch.hpp
 
   event* prev;       // in program order
   event* successor;  // in its lane

@@ -84,7 +84,6 @@ class explorer : public model_run {
     const team* member_of = nullptr;
     // Since its last event, a plain access that the graph does not hold.
     bool after_plain_access = false;
-    std::uint64_t fingerprint = 0;  // for its next event
     std::byte* stack_top = nullptr;
 
     // How many of `events` have run.

@@ -39,10 +39,7 @@ event& explorer::append(action act, event_kind kind, const void* address, value_
   if (kind != event_kind::other)
     loc = instrumented_ ? &locate(address, type) : &graph_.locate(address, type);
   event& added = graph_.append(me.number, *me.last, act, kind, loc);
-  if (instrumented_) [[unlikely]] {
-    if (me.after_plain_access) added.elsewhere = me.last;
-    added.fingerprint = me.fingerprint;
-  }
+  if (me.after_plain_access) added.elsewhere = me.last;
   added.steps += counts ? 1 : 0;
   added.address = address;
   added.type = type;

@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -52,10 +53,12 @@ TEST(instrumented, names_each_marked_line) {
 }
 
 TEST(instrumented, agrees_with_the_seam_on_generated_programs) {
-  const json seam = checked("*", GENERATED_SEAM);
-  const json hooks = checked("*", GENERATED_INSTRUMENTED);
-  ASSERT_EQ(seam.size(), 4000U);
-  ASSERT_EQ(hooks.size(), 4000U);
+  const bool all = std::getenv("FENCEPOST_CASES") != nullptr;
+  const char* const filter = all ? "generated.*" : "generated.*0";
+  const json seam = checked(filter, GENERATED_SEAM);
+  const json hooks = checked(filter, GENERATED_INSTRUMENTED);
+  ASSERT_EQ(seam.size(), all ? 4000U : 400U);
+  ASSERT_EQ(hooks.size(), seam.size());
   const auto outcomes = [](const json& entry) {
     std::vector<std::string> texts;
     for (const auto& each : entry.at("outcomes").items()) texts.push_back(each.key());
@@ -71,8 +74,8 @@ TEST(instrumented, agrees_with_the_seam_on_generated_programs) {
       EXPECT_EQ(outcomes(hooks[i]), outcomes(seam[i])) << seam[i].at("name");
     }
   }
-  EXPECT_GT(verdicts["exhausted"], 1000);
-  EXPECT_GT(verdicts["failed"], 100);
+  EXPECT_GT(verdicts["exhausted"], 100);
+  EXPECT_GT(verdicts["failed"], 10);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -23,9 +24,17 @@ class seam_thread {
     for (int i = 0; i < mutex_count; ++i) locks_[i] = {shared.mutexes[i], std::defer_lock};
   }
 
-  void run(const script& steps) {
-    for (const operation& op : steps) perform(op);
-    for (int i = 0; i < mutex_count; ++i) perform({action::unlock, i});
+  // With a `diary`, a plain write to it comes before and after each operation.
+  void run(const script& steps, cell<int>* diary) {
+    const auto take = [&](const operation& op) {
+      perform(op);
+      if (diary != nullptr) diary->set(0);
+    };
+    if (diary != nullptr) diary->set(0);
+    for (const operation& op : steps) take(op);
+    for (int i = 0; i < mutex_count; ++i) {
+      if (locks_[i].owns_lock()) take({action::unlock, i});
+    }
     observe(log_text(log_));
   }
 
@@ -102,10 +111,13 @@ class seam_thread {
   std::vector<int> log_;
 };
 
-inline void run_through_seam(const program& subject) {
+inline void run_through_seam(const program& subject, bool with_diaries = false) {
   shared_objects shared;
   for (const phase& scripts : subject.phases) {
-    const auto run = [&](int index) { seam_thread(shared).run(scripts[index]); };
+    const auto run = [&](int index) {
+      const auto diary = with_diaries ? std::make_unique<cell<int>>() : nullptr;
+      seam_thread(shared).run(scripts[index], diary.get());
+    };
     if (scripts.size() == 1) run(0);
     if (scripts.size() > 1) parallel_n(static_cast<int>(scripts.size()), run);
   }
