@@ -20,8 +20,9 @@ bool fencepost_cas(Object* object, Expected* expected, Desired* desired, bool we
 }
 
 template <class Object, class Expected>
-bool fencepost_cas_n(Object* object, Expected* expected, decltype(__atomic_load_n(object, 0)) desired,
-                     bool weak, int success, int failure) noexcept {
+bool fencepost_cas_n(Object* object, Expected* expected,
+                     decltype(__atomic_load_n(object, 0)) desired, bool weak, int success,
+                     int failure) noexcept {
   if (weak) fencepost_expect_weak_cas();
   return __atomic_compare_exchange_n(object, expected, desired, false, success, failure);
 }
