@@ -45,7 +45,8 @@ target_compile_definitions(fencepost_instrumented_main INTERFACE FENCEPOST_INSTR
 # -fsanitize=thread is for compiling alone: the program must not link the sanitizer's runtime.
 #   -fno-builtin     keeps memcpy and its like as calls, which the checker sees
 #   frame pointers   lead from the standard library to the user's line
-#   -fno-plt         lets the checker tell a shared library's instrumented functions from the rest
+#   -fno-plt         lets the scan for accesses that have no hook see where each call leads
+#   g++ at -O1       less the passes that drop an unused read or write, and its race with it
 #   clang at -O0     since optimising it turns an unused exchange into a store, and merges sites
 set(gcc $<OR:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<COMPILE_LANG_AND_ID:C,GNU>>)
 set(clang $<OR:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANG_AND_ID:C,Clang>>)
@@ -53,6 +54,8 @@ target_compile_options(fencepost_instrumented_main INTERFACE
   -fsanitize=thread -g -fno-builtin -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-plt
   -fno-jump-tables -fno-lto -mcx16 -U_FORTIFY_SOURCE
   "$<${gcc}:-O1;-Wno-tsan;-fno-allocation-dce;--param=tsan-instrument-func-entry-exit=0>"
+  "$<${gcc}:-fno-tree-dce;-fno-tree-dse;-fno-ipa-pure-const;-fno-ipa-modref>"
+  "$<${gcc}:-fno-ipa-reference-addressable>"
   "$<${clang}:-O0;SHELL:-mllvm -tsan-instrument-func-entry-exit=0>"
   "$<${clang}:SHELL:-mllvm -tsan-instrument-read-before-write>"
   "$<${clang}:SHELL:-include fencepost/instrumented/weak_cas.h>")
