@@ -18,6 +18,13 @@ struct stack_item : fencepost::stack_node<stack_item> {
 };
 using item_stack = fencepost::intrusive_stack<stack_item>;
 
+// What a read of a deleted node is called. Only the seam's cells see their destructor as a write.
+#ifdef FENCEPOST_INSTRUMENTED
+constexpr const char* read_of_deleted = "use-after-destroy";
+#else
+constexpr const char* read_of_deleted = "data-race";
+#endif
+
 void fill_and_push(item_stack& stack, stack_item& item) {
   item.payload.set(7);
   stack.push(&item);
@@ -182,8 +189,8 @@ FENCEPOST_MODEL(stack, reuse_without_grace_period_is_aba, .expect = "check", .sp
   check_chains_hold(items, {popped, stack.top()});
 }
 
-FENCEPOST_MODEL(stack, freeing_without_grace_period_is_unsafe, .expect = "data-race", .spurious = 0,
-                .claim = "Deleting a popped node at once races with a losing pop.") {
+FENCEPOST_MODEL(stack, freeing_without_grace_period_is_unsafe, .expect = read_of_deleted,
+                .spurious = 0, .claim = "Deleting a popped node at once races with a losing pop.") {
   item_stack stack;
   stack.push(new stack_item);
   fencepost::parallel_n(2, [&](int /*self*/) { delete stack.pop(); });

@@ -124,7 +124,7 @@ class buffer_allocator {
     cell<buffer_type*> tail{nullptr};
   };
 
-  static buffer_allocator_options validated(const buffer_allocator_options& options) {
+  static const buffer_allocator_options& validated(const buffer_allocator_options& options) {
     buffer_type::bytes_for(options.capacity);
     if (options.cache_size > buffer_allocator_options::cache_limit) {
       throw std::invalid_argument("buffer_allocator: cache_size is " +
