@@ -14,7 +14,8 @@ if(TARGET fencepost_instrumented_main)
   add_executable(fencepost-instrumented ${sources})
   fencepost_own_code(fencepost-instrumented 1)
   target_link_libraries(fencepost-instrumented PRIVATE fencepost::instrumented_main)
-  add_test(NAME models.instrumented COMMAND fencepost-instrumented check --engine rc11)
+  add_test(NAME models.instrumented
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/instrumented.sh $<TARGET_FILE:fencepost-instrumented>)
   set_tests_properties(models.instrumented PROPERTIES LABELS models)
 endif()
 

@@ -129,10 +129,10 @@ void run_with_twins(const program& subject, int twins, bool nested) {
                                        [](const phase& each) { return each.size() > 1; });
   shared_objects shared;
   const auto group = [&] {
-    parallel_symmetric(twins, [&] { seam_thread(shared).run(scripts[0]); });
+    parallel_symmetric(twins, [&] { seam_thread(shared).run(scripts[0], nullptr); });
   };
   if (nested) {
-    parallel(group, [&] { seam_thread(shared).run(scripts[1]); });
+    parallel(group, [&] { seam_thread(shared).run(scripts[1], nullptr); });
   } else {
     group();
   }
