@@ -51,6 +51,7 @@ result explorer::search() {
 void explorer::search_all() {
   run_model();
   repeat_first_run();
+  note_blindness();
   for (std::uint64_t runs = 1;; ++runs) {
     if (ending_ < ending::foreign && tree_.owns_run()) conclude_run();
     if (ending_ == ending::failed) return report_finding();
@@ -109,6 +110,17 @@ bool explorer::take_sample(std::mt19937_64& random) {
   finding_ = {
       .kind = failure_kind::misuse, .summary = std::string(not_deterministic), .repeatable = false};
   ending_ = ending::failed;
+}
+
+// A model of std::atomic code that is linked with the seam's checker would otherwise just pass.
+[[gnu::noinline]] void explorer::note_blindness() {
+  if (found_.memory != "cells" || found_.threads < 2 || ending_ != ending::complete) return;
+  for (const event* step = graph_.root().newer; step != &graph_.root(); step = step->newer) {
+    if (step->loc != nullptr) return;
+  }
+  found_.notes.insert(
+      "an execution used no fencepost::atomic, cell or mutex, so nothing was checked between its "
+      "threads; to check std::atomic and plain memory, link fencepost::instrumented_main");
 }
 
 void explorer::conclude_run() {

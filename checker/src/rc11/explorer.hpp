@@ -105,6 +105,7 @@ class explorer : public model_run {
   void search_samples();
   bool take_sample(std::mt19937_64& random);
   void repeat_first_run();
+  void note_blindness();
   void conclude_run();
   void find_endless_wait();
   bool changes_conflict();

@@ -203,6 +203,16 @@ TEST(threads, seq_cst_is_ordered_across_a_nested_spawn_and_join) {
   EXPECT_EQ(outcomes_of(found), (texts{"0 1", "1 0", "1 1"}));
 }
 
+TEST(seam, says_when_the_threads_used_nothing_that_it_sees) {
+  const auto notes_with = [](auto&& count) {
+    return explore([&] { parallel_n(2, [&](int) { count.fetch_add(1); }); }).notes;
+  };
+  const texts blind = notes_with(std::atomic<int>{0});
+  ASSERT_EQ(blind.size(), 1U);
+  EXPECT_NE(blind.begin()->find("instrumented_main"), std::string::npos);
+  EXPECT_EQ(notes_with(atomic<int>{0}), texts{});
+}
+
 TEST(replay, refuses_a_changed_model_and_damaged_bytes) {
   const auto with = [](std::memory_order written) {
     return [=] { check(atomic<int>{0}.load(written) == 1); };
