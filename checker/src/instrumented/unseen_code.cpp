@@ -44,7 +44,9 @@ bool check_accesses(const unseen_instruction& unseen, std::uintptr_t address,
     if (operand.base >= 0) target += registers[operand.base];
     if (operand.index >= 0) target += registers[operand.index] * operand.scale;
     if (is_constant(target)) continue;
-    if (unseen.among_hooks && !operand.writes && model.is_dead_load(target, address)) continue;
+    if (unseen.operands.size() == 1 && !operand.writes && model.is_dead_load(target, address)) {
+      return false;
+    }
     variable = true;
     model.unseen_access(reinterpret_cast<const void*>(target), operand.size, operand.writes,
                         address + 1);
