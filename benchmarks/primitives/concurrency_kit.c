@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+// Or under clang-tidy it would choose builtins, and so lack the stack's double-width pop.
+#define CK_USE_CC_BUILTINS 0
 #include <ck_epoch.h>
 #include <ck_stack.h>
 

@@ -20,6 +20,7 @@ severity severity_of(detail::standing standing) {
 std::vector<trace_step> telling_steps(const trace& whole) {
   constexpr std::size_t most = 20;
   std::vector<trace_step> steps;
+  // NOLINTNEXTLINE(modernize-loop-convert): clang 14 cannot compile libstdc++'s views.
   for (auto step = whole.steps.rbegin(); step != whole.steps.rend(); ++step) {
     const bool listed = std::any_of(steps.begin(), steps.end(), [&](const trace_step& other) {
       return other.place == step->place;

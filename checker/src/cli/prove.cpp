@@ -112,7 +112,7 @@ bool confirm_ledger(const std::string& directory, const ledger::file_set& files,
   const std::vector<ledger::difference> differences = ledger::compare(directory, files);
   for (const auto& [file, what] : differences) {
     const std::string path = detail::printable((std::filesystem::path(directory) / file).string());
-    print(detail::printable_lines(path + ' ' + what, "  "));
+    print(detail::printable_lines(fmt::format("{} {}", path, what), "  "));
   }
   const std::string shown = detail::printable(directory);
   print(differences.empty()

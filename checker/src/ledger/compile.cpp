@@ -19,7 +19,7 @@ std::string first_part(const std::string& name) { return name.substr(0, name.fin
 
 // The suite that its name begins with, or else the one with the most models that run it.
 std::string home_suite(const audit::site& housed, const std::vector<model>& models) {
-  const std::string prefix = first_part(housed.key.name);
+  std::string prefix = first_part(housed.key.name);
   const bool is_suite = std::any_of(models.begin(), models.end(), [&](const model& each) {
     return first_part(each.name) == prefix;
   });
