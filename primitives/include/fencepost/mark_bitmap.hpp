@@ -39,7 +39,9 @@ class mark_bitmap {
   // True if this call set the bit.
   bool mark(std::size_t index) {
     // Most marks find the bit set, and a load leaves the cache line shared.
-    if (is_marked(index)) return false;
+    if (is_marked(index)) [[likely]] {
+      return false;
+    }
     const std::uint64_t bit = bit_of(index);
     // Atomicity alone elects the winner.
     return (word_of(index).fetch_or(bit, order<"bitmap.mark", std::memory_order_relaxed>) & bit) ==
@@ -48,7 +50,7 @@ class mark_bitmap {
 
   bool is_marked(std::size_t index) const {
     region_.check_index(index);
-    return (read(index / detail::word_bits) & bit_of(index)) != 0;
+    return ((read(index / detail::word_bits) >> index % detail::word_bits) & 1) != 0;
   }
 
   bool mark_at(const void* object) { return mark(region_.index_at(object)); }
