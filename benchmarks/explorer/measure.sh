@@ -57,8 +57,8 @@ measure_jobs() {
   local many one several
   many=$(nproc)
   for _ in 1 2 3; do
-    search add.huge --jobs 1 | jq .seconds >>"$scratch/one"
-    search add.huge --jobs "$many" | jq .seconds >>"$scratch/several"
+    search chain.huge --jobs 1 | jq .seconds >>"$scratch/one"
+    search chain.huge --jobs "$many" | jq .seconds >>"$scratch/several"
   done
   one=$(median <"$scratch/one")
   several=$(median <"$scratch/several")

@@ -24,7 +24,7 @@ void register_sizes(const workloads::workload& each) {
 }  // namespace
 
 // Long enough to time --jobs with.
-FENCEPOST_MODEL(add, huge, .engines = "rc11") { workloads::add(6); }
+FENCEPOST_MODEL(chain, huge, .engines = "rc11") { workloads::chain(14); }
 
 FENCEPOST_MODEL(add, symmetric) {
   fencepost::parallel_symmetric(5, [] {

@@ -22,17 +22,20 @@ double search_tree::fraction_done() const {
   return done;
 }
 
+// A default gets half, however many its siblings: revisits that go far back start only under
+// defaults, and each has most of an execution still to search.
 void search_tree::weigh_frame() {
   frame& top = frames_.back();
-  const std::size_t branches = alternatives_.size() - top.first + (top.has_default ? 1 : 0);
-  top.weight = weight_ / static_cast<double>(std::max<std::size_t>(branches, 1));
-  if (top.has_default) foreign_ = !enter_branch();
+  if (top.has_default) weight_ /= 2;
+  const std::size_t others = alternatives_.size() - top.first;
+  top.weight = weight_ / static_cast<double>(std::max<std::size_t>(others, 1));
+  if (top.has_default) foreign_ = !enter_branch(weight_);
 }
 
 // Whether to search the branch of the top frame that comes next.
-[[gnu::noinline]] bool search_tree::enter_branch() {
+[[gnu::noinline]] bool search_tree::enter_branch(double weight) {
   if (part_depth_ != 0 && frames_.size() > part_depth_) return true;
-  weight_ = frames_.back().weight;
+  weight_ = weight;
   const bool is_part = weight_ * static_cast<double>(share_->granularity) < 1;
   part_depth_ = is_part ? frames_.size() : 0;
   return !is_part || share_->takes(parts_++);

@@ -134,7 +134,7 @@ bool search_tree::is_canonical(const event& checked, const event& write) const {
       continue;
     }
     const alternative taken = alternatives_[top.next++];
-    if (share_ != nullptr && !enter_branch()) continue;
+    if (share_ != nullptr && !enter_branch(top.weight)) continue;
     wandered_ = frames_.size();
     if (take(top, taken)) return true;
   }

@@ -75,7 +75,7 @@ class search_tree {
     std::size_t next;
     std::size_t clock_mark;
     bool has_default;
-    double weight;  // with a share: the part of the tree under each branch, if all were alike
+    double weight;  // with a share: a guess at how much of the tree lies under each alternative
   };
 
   // What a revisit has to put back.
@@ -89,7 +89,7 @@ class search_tree {
   void open_frame(event& subject, event* revisited, std::size_t first, bool has_default);
   void close_frame();
   void weigh_frame();
-  bool enter_branch();
+  bool enter_branch(double weight);
   bool allows(const event& added) { return follows_its_leader(added) && psc_.allows(added); }
   std::uint8_t variants_of(const event& read, const event& source) const;
   void list_revisits(const event& write, const event& obstacle);
