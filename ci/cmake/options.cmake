@@ -19,6 +19,10 @@ function(fencepost_own_code target level)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -UNDEBUG
     $<$<BOOL:${FENCEPOST_WERROR}>:-Werror> $<$<NOT:$<CONFIG:Debug>>:-O${level}>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
+    # It warns about a call inside libstdc++ 12's own std::stable_sort.
+    target_compile_options(${target} PRIVATE -Wno-deprecated-declarations)
+  endif()
   if(FENCEPOST_SANITIZE STREQUAL "thread")
     set(sanitizer -fsanitize=thread)
   elseif(FENCEPOST_SANITIZE STREQUAL "address")
