@@ -120,6 +120,7 @@ class function_scanner {
     ZydisDecoderDecodeOperands(&decoder_, &context_, &decoded_, operands.data(), operands.size());
     unseen_instruction unseen{read_at<std::uint8_t>(address),
                               decoded_.mnemonic == ZYDIS_MNEMONIC_MFENCE,
+                              decoded_.mnemonic == ZYDIS_MNEMONIC_CMPXCHG16B,
                               has_hooks_ && !locked,
                               {}};
     for (const ZydisDecodedOperand& operand : std::span(operands).first(decoded_.operand_count)) {

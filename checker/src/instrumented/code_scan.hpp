@@ -23,6 +23,7 @@ struct memory_operand {
 struct unseen_instruction {
   std::uint8_t first_byte;
   bool is_fence;
+  bool is_wide_cas;
   bool among_hooks;  // an ordinary instruction of an instrumented function
   std::vector<memory_operand> operands;
 };

@@ -146,6 +146,13 @@ template <class Side, class T>
   return expected;
 }
 
+// A spurious failure matches, and writes `expected` as any other failure does.
+bool cas_wrote(bool matched, const void* expected, std::size_t size) {
+  if (!this_run().weak_cas_failed() || !matched) return matched;
+  in_model::touches(expected, size, true);
+  return false;
+}
+
 void thread_fence(int order) { this_run().thread_fence(order_from(order)); }
 void real_fence(int /*order*/) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
@@ -206,6 +213,8 @@ FENCEPOST_ATOMIC_HOOKS(__tsan_atomic128_, wide);
 FENCEPOST_HOOK(__tsan_atomic_thread_fence, &thread_fence, &real_fence);
 FENCEPOST_HOOK(
     fencepost_expect_weak_cas, +[] { this_run().expect_weak_cas(); }, +[] {});
+FENCEPOST_HOOK(
+    fencepost_cas_wrote, &cas_wrote, +[](bool matched) { return matched; });
 FENCEPOST_ATOMIC_HOOK(__atomic_load, load_bytes);
 FENCEPOST_ATOMIC_HOOK(__atomic_store, store_bytes);
 FENCEPOST_ATOMIC_HOOK(__atomic_exchange, exchange_bytes);

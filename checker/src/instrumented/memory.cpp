@@ -177,9 +177,9 @@ atomic_outcome run::atomic_access(const atomic_call& call) {
     kind = atomic_kind::wait;
     operand = *std::exchange(me.awaited, std::nullopt);
   }
-  if (kind == atomic_kind::strong_cas && std::exchange(me.weak_cas_follows, false)) {
-    kind = atomic_kind::weak_cas;
-  }
+  const bool marked_weak =
+      kind == atomic_kind::strong_cas && std::exchange(me.weak_cas_follows, false);
+  if (marked_weak) kind = atomic_kind::weak_cas;
   if (kind != atomic_kind::store && !call.internal &&
       (!me.only_replays || current_->next->act == rc11::action::time_passes)) {
     watch_for_loop({reinterpret_cast<std::uintptr_t>(call.address), operand, call.expected});
@@ -198,6 +198,7 @@ atomic_outcome run::atomic_access(const atomic_call& call) {
                                           call.failure ? &failure : nullptr});
   me.atomic_size = 0;
   me.last_read = outcome.value;
+  me.weak_cas_failed = marked_weak && !outcome.wrote;
   me.plain_budget = plain_accesses_between_looks;
   current_->after_plain_access = false;
 

@@ -100,7 +100,7 @@ void run::begin_thread(const void* frame) {
   me.plain_budget = plain_accesses_between_looks;
   me.unseen_accesses = 0;
   me.awaited.reset();
-  me.weak_cas_follows = false;
+  me.weak_cas_follows = me.weak_cas_failed = false;
   me.destructors.clear();
   me.keys.clear();
   current_->after_plain_access = false;

@@ -17,6 +17,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "instrumented/copy_small.hpp"
@@ -82,8 +83,13 @@ class run final : private wrapped_body, public rc11::explorer {
     undo_.before_write(address, size);
   }
   atomic_outcome atomic_access(const atomic_call& call);
-  // For a compiler whose hook calls every CAS strong.
+  // For a compiler whose hook calls every CAS strong, and so returns only the value that it read.
   void expect_weak_cas() { self().weak_cas_follows = true; }
+  // Whether that CAS was weak and wrote nothing. One that had no hook, as in no_sanitize, was not.
+  bool weak_cas_failed() {
+    self().weak_cas_follows = false;
+    return std::exchange(self().weak_cas_failed, false);
+  }
   void thread_fence(std::memory_order order);
   std::uint64_t intern(const void* bytes, std::size_t size) {
     if (size > 8) return intern_wide(bytes, size);
@@ -148,6 +154,7 @@ class run final : private wrapped_body, public rc11::explorer {
     std::uint64_t last_read = 0;
     std::optional<std::uint64_t> awaited{};
     bool weak_cas_follows = false;
+    bool weak_cas_failed = false;
     std::vector<destructor> destructors;
     std::map<std::size_t, void*> keys;
   };

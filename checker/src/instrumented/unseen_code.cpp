@@ -26,6 +26,12 @@ void put_byte(std::uintptr_t address, std::uint8_t byte) {
   *reinterpret_cast<volatile std::uint8_t*>(address) = byte;
 }
 
+// A load of 16 bytes is a CAS that would write what it expects. With other values it is a real CAS.
+bool is_wide_load(const unseen_instruction& unseen, const greg_t* registers) {
+  return unseen.is_wide_cas && registers[REG_RAX] == registers[REG_RBX] &&
+         registers[REG_RDX] == registers[REG_RCX];
+}
+
 // Returns false if it need not be watched again: it read only constants, or is a dead load.
 bool check_accesses(const unseen_instruction& unseen, std::uintptr_t address,
                     const greg_t* registers) {
@@ -48,6 +54,7 @@ bool check_accesses(const unseen_instruction& unseen, std::uintptr_t address,
       return false;
     }
     variable = true;
+    if (is_wide_load(unseen, registers) && model.is_dead_load(target, address)) continue;
     model.unseen_access(reinterpret_cast<const void*>(target), operand.size, operand.writes,
                         address + 1);
   }
