@@ -19,6 +19,12 @@ foreach(module IN LISTS public_modules)
   include(${module})
 endforeach()
 
+# Keeps an enclosing project's warnings out of our headers, as an installed package does. Users
+# cannot be left to ask for it: in CMake 3.25.1, FetchContent_Declare's SYSTEM breaks the git clone.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set_directory_properties(PROPERTIES SYSTEM ON)
+endif()
+
 add_subdirectory(primitives)
 # The checker replaces malloc and switches stacks, which a sanitizer's runtime does not allow.
 if(FENCEPOST_BUILD_CHECKER AND NOT FENCEPOST_SANITIZE)

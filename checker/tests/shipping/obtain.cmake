@@ -1,9 +1,9 @@
 # Gets Fencepost in the way that HOW names, for the two sample projects.
 if(HOW STREQUAL "add_subdirectory")
-  add_subdirectory(${FROM} fencepost SYSTEM)
+  add_subdirectory(${FROM} fencepost)
 elseif(HOW STREQUAL "FetchContent")
   include(FetchContent)
-  FetchContent_Declare(fencepost SOURCE_DIR ${FROM} SYSTEM)
+  FetchContent_Declare(fencepost GIT_REPOSITORY ${FROM} GIT_TAG main)
   FetchContent_MakeAvailable(fencepost)
 else()
   find_package(fencepost 0.1 REQUIRED COMPONENTS ${COMPONENTS})

@@ -2,7 +2,14 @@
 # As a subproject, Fencepost gives its targets and otherwise leaves no trace.
 source "$(dirname "$0")/common.sh"
 
-configure_bare primitives_only bare -DHOW=FetchContent -DFROM="$SOURCE"
+# A repository of the sources as they are now, committed or not.
+git init --quiet --initial-branch=main upstream
+cp -r "$SOURCE"/{CMakeLists.txt,checker,ci,primitives} upstream
+git -C upstream add --all
+git -C upstream -c user.name=test -c user.email= -c commit.gpgsign=false commit --quiet -m Sources
+url=file://$PWD/upstream
+
+configure_bare primitives_only bare -DHOW=FetchContent -DFROM="$url"
 "$CMAKE" --build bare
 bare/primitives_only
 
@@ -22,10 +29,11 @@ expect 0 'Total Tests: 0' ctest --test-dir full --show-only
 [[ ! -e installed ]] || fail "it installs files with the user's"
 
 # A dry run: the checker takes a minute to compile, and has been compiled from these files already.
-configure own_models models -DHOW=FetchContent -DFROM="$SOURCE" \
+configure own_models models -DHOW=FetchContent -DFROM="$url" \
   -DCMAKE_CXX_FLAGS='-fsanitize=address -Werror' -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON
 commands=$(ninja -C models -t commands own_models)
 expect 0 '-flto.* -fno-sanitize=all .*-Wno-error -fno-lto ' grep 'explore\.cpp$' <<<"$commands"
+expect 0 'isystem [^ ]*checker/include ' grep 'models\.cpp$' <<<"$commands"
 expect 0 '-fsanitize=address .*-fno-sanitize=address ' grep 'models\.cpp$' <<<"$commands"
 expect 0 'libfencepost_checker\.a' ninja -C models -t commands own_models
 expect 0 'own_models prove --check proofs' ninja -C models -t commands own_models_check_proofs
