@@ -11,6 +11,9 @@
 namespace fencepost::audit {
 namespace {
 
+using detail::finding;
+using detail::severity;
+
 severity severity_of(detail::standing standing) {
   if (standing == detail::standing::holds) return severity::passed;
   return standing == detail::standing::violated ? severity::violation : severity::inconclusive;
@@ -116,12 +119,6 @@ std::vector<finding> findings_of(const report& audited, const report_options& op
     findings.push_back(site_finding(each, audited.models, options));
   }
   return findings;
-}
-
-std::filesystem::path path_from(const std::filesystem::path& root, const source_place& place) {
-  const std::filesystem::path file = std::filesystem::path(place.file).lexically_normal();
-  const std::filesystem::path inside = file.lexically_relative(root);
-  return inside.empty() || *inside.begin() == ".." ? file : inside;
 }
 
 }  // namespace fencepost::audit

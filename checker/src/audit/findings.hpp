@@ -1,9 +1,6 @@
-// Results in the forms that CI systems show: SARIF 2.1.0 and JUnit XML.
+// What a check or an audit found, as the findings that the reports for CI systems render.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <string>
 #include <vector>
 
 #include <fencepost/model.hpp>
@@ -11,35 +8,13 @@
 
 #include "audit/audit.hpp"
 #include "report/check_report.hpp"
+#include "report/finding.hpp"
 
 namespace fencepost::audit {
 
-enum class severity : std::uint8_t { passed, skipped, warning, inconclusive, violation };
-
-// One search of a model, or one site.
-struct finding {
-  std::string group{};  // an engine, or "sites"
-  std::string name{};
-  audit::severity severity = severity::passed;
-  std::string rule{};     // a failure kind, a verdict or a status
-  std::string message{};  // one line
-  std::string detail{};   // the counterexample or the evidence
-  source_place place{};
-  std::vector<trace_step> related{};  // the trace's steps that have a site or are to blame
-  double seconds = 0;
-};
-
-std::vector<finding> findings_of(const detail::check_report& checked,
-                                 const std::vector<model>& models, const report_options& options);
-std::vector<finding> findings_of(const report& audited, const report_options& options);
-
-// Has a result for each warning or worse. Files below `root` are named relative to it.
-std::string to_sarif(const std::vector<finding>& findings, const std::filesystem::path& root);
-
-// Has a test case for each finding.
-std::string to_junit(const std::vector<finding>& findings, const std::filesystem::path& root);
-
-// The file as it is known from `root`, if it lies below that.
-std::filesystem::path path_from(const std::filesystem::path& root, const source_place& place);
+std::vector<detail::finding> findings_of(const detail::check_report& checked,
+                                         const std::vector<model>& models,
+                                         const report_options& options);
+std::vector<detail::finding> findings_of(const report& audited, const report_options& options);
 
 }  // namespace fencepost::audit

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "audit/advice.hpp"
+#include "audit/findings.hpp"
 #include "audit/wording.hpp"
 #include "cli/ci_reports.hpp"
 #include "cli/command.hpp"

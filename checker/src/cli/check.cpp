@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "audit/findings.hpp"
 #include "cli/ci_reports.hpp"
 #include "cli/command.hpp"
 #include "cli/extent.hpp"

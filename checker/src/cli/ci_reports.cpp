@@ -44,10 +44,10 @@ parameter ci_reports::junit_parameter() {
   return report_parameter("--junit", "Also write the results as JUnit XML", junit_);
 }
 
-void ci_reports::write(const std::vector<audit::finding>& findings) const {
+void ci_reports::write(const std::vector<detail::finding>& findings) const {
   using std::filesystem::current_path;
-  if (!sarif_.empty()) write_report(sarif_, audit::to_sarif(findings, current_path()));
-  if (!junit_.empty()) write_report(junit_, audit::to_junit(findings, current_path()));
+  if (!sarif_.empty()) write_report(sarif_, detail::to_sarif(findings, current_path()));
+  if (!junit_.empty()) write_report(junit_, detail::to_junit(findings, current_path()));
 }
 
 }  // namespace fencepost::cli

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "audit/findings.hpp"
 #include "cli/command.hpp"
+#include "report/finding.hpp"
 
 namespace fencepost::cli {
 
@@ -15,7 +15,7 @@ class ci_reports {
   parameter sarif_parameter();
   parameter junit_parameter();
 
-  void write(const std::vector<audit::finding>& findings) const;
+  void write(const std::vector<detail::finding>& findings) const;
 
  private:
   std::string sarif_;

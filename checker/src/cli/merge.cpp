@@ -4,6 +4,7 @@
 #include <memory>
 #include <system_error>
 
+#include "audit/findings.hpp"
 #include "cli/ci_reports.hpp"
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"

@@ -4,10 +4,12 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "audit/findings.hpp"
+#include <fencepost/vocabulary.hpp>
+
+#include "report/finding.hpp"
 #include "report/text.hpp"
 
-namespace fencepost::audit {
+namespace fencepost::detail {
 namespace {
 
 using sarif = nlohmann::ordered_json;
@@ -45,10 +47,9 @@ sarif related_locations(const finding& found, const std::filesystem::path& root)
   for (const trace_step& step : found.related) {
     sarif location = sarif_location(step.place, root);
     location["id"] = related.size();
-    location["message"] =
-        sarif_message(step.order ? fmt::format("{} ({})", detail::printable(step.site),
-                                               fencepost::to_string(*step.order))
-                                 : "the failure is about this step");
+    location["message"] = sarif_message(
+        step.order ? fmt::format("{} ({})", printable(step.site), fencepost::to_string(*step.order))
+                   : "the failure is about this step");
     related.push_back(location);
   }
   return related;
@@ -86,4 +87,4 @@ std::string to_sarif(const std::vector<finding>& findings, const std::filesystem
   return log.dump(2, ' ', false, sarif::error_handler_t::replace) + '\n';
 }
 
-}  // namespace fencepost::audit
+}  // namespace fencepost::detail

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "audit/findings.hpp"
+#include "report/finding.hpp"
 #include "report/text.hpp"
 
-namespace fencepost::audit {
+namespace fencepost::detail {
 namespace {
 
 // XML cannot hold control characters or stray bytes even as references, so they are spelled out.
@@ -18,12 +18,12 @@ std::string xml_text(std::string_view printable) {
   return escaped;
 }
 
-std::string xml_attribute(std::string_view text) { return xml_text(detail::printable(text)); }
+std::string xml_attribute(std::string_view text) { return xml_text(printable(text)); }
 
 std::string case_body(const finding& found) {
   if (found.severity == severity::passed) return "";
   if (found.severity == severity::skipped) return "      <skipped/>\n";
-  const std::string text = xml_text(detail::printable_lines(found.detail, ""));
+  const std::string text = xml_text(printable_lines(found.detail, ""));
   if (found.severity == severity::warning) {
     return fmt::format("      <system-out>{}</system-out>\n", text);
   }
@@ -65,4 +65,4 @@ std::string to_junit(const std::vector<finding>& findings, const std::filesystem
   return xml + "</testsuites>\n";
 }
 
-}  // namespace fencepost::audit
+}  // namespace fencepost::detail

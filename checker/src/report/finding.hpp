@@ -1,0 +1,37 @@
+// Results in the forms that CI systems show: SARIF 2.1.0 and JUnit XML.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <fencepost/trace.hpp>
+
+namespace fencepost::detail {
+
+enum class severity : std::uint8_t { passed, skipped, warning, inconclusive, violation };
+
+// One search of a model, or one site.
+struct finding {
+  std::string group{};  // an engine, or "sites"
+  std::string name{};
+  detail::severity severity = severity::passed;
+  std::string rule{};     // a failure kind, a verdict or a status
+  std::string message{};  // one line
+  std::string detail{};   // the counterexample or the evidence
+  source_place place{};
+  std::vector<trace_step> related{};  // the trace's steps that have a site or are to blame
+  double seconds = 0;
+};
+
+// Has a result for each warning or worse. Files below `root` are named relative to it.
+std::string to_sarif(const std::vector<finding>& findings, const std::filesystem::path& root);
+
+// Has a test case for each finding.
+std::string to_junit(const std::vector<finding>& findings, const std::filesystem::path& root);
+
+// The file as it is known from `root`, if it lies below that.
+std::filesystem::path path_from(const std::filesystem::path& root, const source_place& place);
+
+}  // namespace fencepost::detail
