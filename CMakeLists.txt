@@ -10,11 +10,11 @@ option(FENCEPOST_WERROR "Treat warnings in Fencepost's own code as errors" OFF)
 set(FENCEPOST_SANITIZE "" CACHE STRING "Build the stress programs with a sanitizer: thread or address")
 
 include(GNUInstallDirs)
-include(ci/cmake/options.cmake)
-include(ci/cmake/checker_packages.cmake)
+include(cmake/options.cmake)
+include(cmake/checker_packages.cmake)
 
 # Users get these functions too, whether Fencepost is a subproject or installed.
-file(GLOB public_modules CONFIGURE_DEPENDS ci/cmake/public/*.cmake)
+file(GLOB public_modules CONFIGURE_DEPENDS cmake/public/*.cmake)
 foreach(module IN LISTS public_modules)
   include(${module})
 endforeach()
@@ -60,5 +60,5 @@ if(FENCEPOST_BUILD_BENCHMARKS)
 endif()
 
 if(FENCEPOST_INSTALL)
-  include(ci/cmake/install.cmake)
+  include(cmake/install.cmake)
 endif()

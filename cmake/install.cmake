@@ -20,11 +20,11 @@ if(TARGET fencepost_checker)
 endif()
 
 list(TRANSFORM public_modules REPLACE ".*/" "" OUTPUT_VARIABLE public_module_names)
-configure_package_config_file(ci/cmake/fencepost-config.cmake.in package/fencepost-config.cmake
+configure_package_config_file(cmake/fencepost-config.cmake.in package/fencepost-config.cmake
   INSTALL_DESTINATION ${package_directory} NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(package/fencepost-config-version.cmake
   COMPATIBILITY SameMinorVersion)
-install(DIRECTORY ci/cmake/public/ DESTINATION ${package_directory})
+install(DIRECTORY cmake/public/ DESTINATION ${package_directory})
 install(FILES ${PROJECT_BINARY_DIR}/package/fencepost-config.cmake
               ${PROJECT_BINARY_DIR}/package/fencepost-config-version.cmake
         DESTINATION ${package_directory})
@@ -33,7 +33,7 @@ install(FILES ${PROJECT_BINARY_DIR}/package/fencepost-config.cmake
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
            OUTPUT_VARIABLE prefix_from_pc_file)
 cmake_path(APPEND pc_includedir "\${prefix}" ${CMAKE_INSTALL_INCLUDEDIR})
-configure_file(ci/cmake/fencepost.pc.in package/fencepost.pc @ONLY)
+configure_file(cmake/fencepost.pc.in package/fencepost.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/package/fencepost.pc
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
