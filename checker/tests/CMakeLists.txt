@@ -79,4 +79,3 @@ if(TARGET fencepost_instrumented_main)
 endif()
 
 add_subdirectory(fuzz)
-add_subdirectory(shipping)

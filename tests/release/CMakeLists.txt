@@ -1,5 +1,4 @@
 # What a release stored still opens. See README.md.
-find_package(GTest CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
 set(folder ${CMAKE_CURRENT_SOURCE_DIR}/0.1.0)

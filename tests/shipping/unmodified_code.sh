@@ -4,7 +4,7 @@ source "$(dirname "$0")/common.sh"
 
 # configure_example DIRECTORY COMPILER ARGUMENT...
 configure_example() {
-  CXX=$2 "$CMAKE" -G Ninja -S "$SOURCE/docs/example" -B "$1" -DCMAKE_PREFIX_PATH="$PREFIX" "${@:3}"
+  CXX=$2 "$CMAKE" -G Ninja -S "$SOURCE/examples/ring" -B "$1" -DCMAKE_PREFIX_PATH="$PREFIX" "${@:3}"
 }
 
 has_the_verdicts() {

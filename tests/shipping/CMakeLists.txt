@@ -41,6 +41,6 @@ endif()
 # The scripts compile these files. This target only shows them to clang-tidy.
 add_library(shipping_samples OBJECT EXCLUDE_FROM_ALL
   operations.cpp counter.cpp own_models/models.cpp own_test_suite/models.cpp
-  own_test_suite/tests.cpp primitives_only/main.cpp ${PROJECT_SOURCE_DIR}/docs/example/models.cpp)
+  own_test_suite/tests.cpp primitives_only/main.cpp ${PROJECT_SOURCE_DIR}/examples/ring/models.cpp)
 fencepost_own_code(shipping_samples 0)
 target_link_libraries(shipping_samples PRIVATE fencepost::checker GTest::gtest)

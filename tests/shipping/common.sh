@@ -2,7 +2,7 @@
 # Sourced by each test here. CMakeLists.txt sets CXX, CMAKE, SOURCE, BUILD, PREFIX and SCRATCH.
 set -euo pipefail
 
-here=$SOURCE/checker/tests/shipping
+here=$SOURCE/tests/shipping
 native=(-std=c++20 "-I$SOURCE/primitives/include")
 # shellcheck disable=SC2034
 checked=("${native[@]}" -DFENCEPOST_CHECKED "-I$SOURCE/checker/include")

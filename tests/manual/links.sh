@@ -11,7 +11,7 @@ anchors() {
 cd "$SOURCE"
 links=0 broken=()
 # shellcheck disable=SC2016 # The backticks are Markdown's.
-for page in README.md docs/*.md docs/example/*.md; do
+for page in *.md docs/*.md examples/*/*.md tests/*/*.md; do
   while IFS='#' read -r file anchor; do
     ((++links))
     target=${file:+$(dirname "$page")/$file}

@@ -1,0 +1,5 @@
+# The tests that span folders. shipping/ adds manual/, which uses its installation.
+find_package(GTest CONFIG REQUIRED)
+
+add_subdirectory(release)
+add_subdirectory(shipping)
