@@ -12,10 +12,3 @@ install(TARGETS fencepost-stress)
 
 add_test(NAME stress.scenarios COMMAND fencepost-stress --seconds 5)
 set_tests_properties(stress.scenarios PROPERTIES LABELS stress)
-
-# The inspector has one thread, and a core of a sanitized target would hold its shadow memory.
-if(NOT FENCEPOST_SANITIZE)
-  add_subdirectory(inspect)
-endif()
-
-add_subdirectory(collector)

@@ -33,10 +33,10 @@ build_suite() {
       models/*) models+=("$source") ;;
       properties/concurrent/*) scenarios+=("$source") ;;
       properties/jdk/*) recordings+=("$source") ;;
-      stress/inspect/*) inspector+=("$source") ;;
+      tools/inspect/*) inspector+=("$source") ;;
       properties/*) properties+=("$source") ;;
       stress/*) stress+=("$source") ;;
-      *) die "ci/faults/$1.txt: $source is not in models/, properties/ or stress/" ;;
+      *) die "ci/faults/$1.txt: $source is not in models/, properties/, stress/ or tools/inspect/" ;;
     esac
   done
   rm -f "$scratch"/{models,scenarios,properties,stress,recordings,inspector}
@@ -51,8 +51,8 @@ build_suite() {
   ((${#recordings[@]} == 0)) ||
     link_program recordings -DFENCEPOST_SKIPPED=2 '-lgtest -Wl,--wrap=fseek' "${recordings[@]}"
   ((${#inspector[@]} == 0)) ||
-    link_program inspector -Istress/inspect '-lgtest_main -lgtest -lfmt' "${inspector[@]}" \
-      stress/inspect/reader/*.cpp
+    link_program inspector -Itools/inspect '-lgtest_main -lgtest -lfmt' "${inspector[@]}" \
+      tools/inspect/reader/*.cpp
 }
 
 # limited SECONDS COMMAND...: a fault may loop for ever, and allocate as it goes.

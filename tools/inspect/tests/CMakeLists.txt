@@ -30,8 +30,8 @@ fencepost_inspect_target(fixed inspect_runtime -no-pie)
 fencepost_inspect_target(stripped inspect_runtime -s -Wl,--export-dynamic-symbol=fencepost_inspection)
 fencepost_inspect_target(shared inspect_library)
 
-add_test(NAME stress.inspect COMMAND inspect_tests --gtest_brief=1)
-set_tests_properties(stress.inspect PROPERTIES LABELS stress)
+add_test(NAME tools.inspect COMMAND inspect_tests --gtest_brief=1)
+set_tests_properties(tools.inspect PROPERTIES LABELS tools)
 
 # ci/fuzz builds the harnesses. This target is never built: it shows them to ci/lint, as one
 # translation unit in which each file's entry point has a name of its own.

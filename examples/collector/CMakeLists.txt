@@ -1,3 +1,5 @@
+find_package(CLI11 CONFIG REQUIRED)
+
 fencepost_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
 add_executable(fencepost-collector ${sources})
 fencepost_own_code(fencepost-collector 2)
