@@ -2,8 +2,10 @@ cmake_minimum_required(VERSION 3.25)
 project(fencepost VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Concurrent runtime primitives, and the tools that check their memory ordering")
 
-option(FENCEPOST_BUILD_TESTS "Build the models, tests and programs" ${PROJECT_IS_TOP_LEVEL})
+option(FENCEPOST_BUILD_TESTS "Build the tests, and every program" ${PROJECT_IS_TOP_LEVEL})
 option(FENCEPOST_BUILD_CHECKER "Build the model checker" ON)
+option(FENCEPOST_BUILD_PROGRAMS "With the checker, build fencepost and fencepost-inspect"
+       ${PROJECT_IS_TOP_LEVEL})
 option(FENCEPOST_BUILD_BENCHMARKS "Build the benchmarks, which need the peers' packages" OFF)
 option(FENCEPOST_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(FENCEPOST_WERROR "Treat warnings in Fencepost's own code as errors" OFF)
@@ -55,6 +57,18 @@ if(FENCEPOST_BUILD_TESTS)
     add_subdirectory(properties)
     # The inspector has one thread, and a core of a sanitized target would hold its shadow memory.
     add_subdirectory(tools/inspect)
+  endif()
+elseif(FENCEPOST_BUILD_PROGRAMS AND TARGET fencepost_checker)
+  add_subdirectory(models)
+  # Someone who came for the checker can do without the inspector's packages.
+  find_package(PkgConfig QUIET)
+  if(PkgConfig_FOUND)
+    pkg_check_modules(elfutils QUIET libdw libelf)
+  endif()
+  if(elfutils_FOUND)
+    add_subdirectory(tools/inspect)
+  else()
+    message(WARNING "fencepost-inspect is left out: it needs the packages libdw-dev libelf-dev pkgconf")
   endif()
 endif()
 

@@ -5,6 +5,10 @@ fencepost_own_code(fencepost 1)
 target_link_libraries(fencepost PRIVATE fencepost::checker_main)
 install(TARGETS fencepost)
 
+if(NOT FENCEPOST_BUILD_TESTS)
+  return()
+endif()
+
 add_test(NAME models COMMAND fencepost check)
 set_tests_properties(models PROPERTIES LABELS models)
 

@@ -24,7 +24,8 @@ jobs:
           submodules: true
       - name: Install Fencepost (not needed with add_subdirectory or FetchContent)
         run: |
-          cmake -S third_party/fencepost -B /tmp/fencepost -DFENCEPOST_BUILD_TESTS=OFF
+          cmake -S third_party/fencepost -B /tmp/fencepost -DFENCEPOST_BUILD_TESTS=OFF \
+            -DFENCEPOST_BUILD_PROGRAMS=OFF
           cmake --build /tmp/fencepost --parallel "$(nproc)"
           cmake --install /tmp/fencepost
       - run: cmake -B build && cmake --build build --parallel "$(nproc)"

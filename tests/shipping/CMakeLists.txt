@@ -22,6 +22,7 @@ script_test(shipping.same_instructions.clang same_instructions clang++)
 script_test(shipping.oversized_atomic oversized_atomic)
 script_test(shipping.mixed_builds mixed_builds)
 script_test(shipping.subproject subproject)
+script_test(shipping.without_tests without_tests)
 foreach(program fencepost fencepost-stress fencepost-collector fencepost-inspect)
   add_test(NAME shipping.version.${program} COMMAND ${program} --version)
   set_tests_properties(shipping.version.${program} PROPERTIES

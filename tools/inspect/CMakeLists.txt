@@ -19,4 +19,6 @@ target_link_libraries(fencepost-inspect PRIVATE
 fencepost_give_version(main.cpp)
 install(TARGETS fencepost-inspect)
 
-add_subdirectory(tests)
+if(FENCEPOST_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()
