@@ -15,6 +15,7 @@ function(fencepost_checker_part name level)
   target_link_libraries(fencepost_${name} PRIVATE fencepost::primitives Boost::headers fmt::fmt)
 endfunction()
 
+fencepost_checker_part(platform 2)
 fencepost_checker_part(runtime 2)
 # libbacktrace comes with GCC, in a directory that Clang does not search for headers.
 find_path(FENCEPOST_BACKTRACE_HEADERS backtrace.h REQUIRED
@@ -51,6 +52,7 @@ target_link_libraries(fencepost_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(fencepost_cli PRIVATE FENCEPOST_VERSION="${PROJECT_VERSION}")
 
 add_library(fencepost_checker STATIC
+  $<TARGET_OBJECTS:fencepost_platform>
   $<TARGET_OBJECTS:fencepost_report>
   $<TARGET_OBJECTS:fencepost_runtime>
   $<TARGET_OBJECTS:fencepost_scenario>

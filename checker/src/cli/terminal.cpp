@@ -1,7 +1,6 @@
 #include "cli/terminal.hpp"
 
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -9,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "platform/process.hpp"
 #include "process/descriptor.hpp"
 #include "process/guard.hpp"
 #include "report/text.hpp"
@@ -43,8 +43,7 @@ std::string progress_text(const detail::batch_progress& progress) {
 
 // A line that wrapped could not be erased.
 std::size_t usable_columns() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col - 1 : 79;
+  return detail::platform::terminal_columns(STDERR_FILENO).value_or(80) - 1;
 }
 
 }  // namespace

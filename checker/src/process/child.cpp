@@ -1,7 +1,6 @@
 #include "process/child.hpp"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -12,6 +11,7 @@
 
 #include <fmt/core.h>
 
+#include "platform/process.hpp"
 #include "process/guard.hpp"
 #include "process/transport.hpp"
 
@@ -54,7 +54,7 @@ result search_in_child(const search_job& job, worker_status& status, part_claims
 // Nothing may unwind from here into the copy of the parent's frames.
 [[noreturn]] void be_child(const search_job& job, worker_status& status, part_claims* claims,
                            int channel, pid_t parent) noexcept {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  platform::die_with_parent();
   if (getppid() != parent) leave_process(1);
   // If the program began with a standard stream closed, the pipe has that stream's number.
   if (channel <= STDERR_FILENO) channel = fcntl(channel, F_DUPFD, STDERR_FILENO + 1);
@@ -67,7 +67,7 @@ result search_in_child(const search_job& job, worker_status& status, part_claims
 search_child::search_child(search_job job, double stall_seconds, part_claims* claims)
     : job_(std::move(job)), stall_seconds_(stall_seconds) {
   std::array<int, 2> ends{};
-  succeeded(pipe2(ends.data(), O_CLOEXEC), "cannot make a pipe for a search");
+  succeeded(platform::open_private_pipe(ends), "cannot make a pipe for a search");
   channel_ = descriptor(ends[0]);
   const descriptor childs_end(ends[1]);
   fcntl(channel_.get(), F_SETFL, O_NONBLOCK);

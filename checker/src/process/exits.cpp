@@ -1,7 +1,5 @@
 // Stands in for the C library's ways of ending a process, so that in a model each is a crash with a
 // trace. No handler would hear of _exit, and none would be told what an assert asserted.
-#include <dlfcn.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -10,6 +8,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "platform/c_library.hpp"
+#include "platform/process.hpp"
 #include "process/guard.hpp"
 #include "runtime/model_run.hpp"
 
@@ -27,16 +27,14 @@ void crash_if_in_model(const char* function, int status, void* caller) {
 
 template <class... Arguments>
 [[noreturn]] void call_c_library(const char* function, Arguments... arguments) {
-  reinterpret_cast<void (*)(Arguments...)>(dlsym(RTLD_NEXT, function))(arguments...);
+  platform::next_definition<void(Arguments...)>(function)(arguments...);
   std::abort();
 }
 
 }  // namespace
 
 // Calling this is also what draws the file out of the static library.
-void leave_process(int status) {
-  for (;;) syscall(SYS_exit_group, status);
-}
+void leave_process(int status) { platform::exit_at_once(status); }
 
 }  // namespace fencepost::detail
 

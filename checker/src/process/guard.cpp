@@ -1,8 +1,5 @@
 #include "process/guard.hpp"
 
-#include <dlfcn.h>
-#include <execinfo.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,6 +11,8 @@
 
 #include <fmt/core.h>
 
+#include "platform/loaded_objects.hpp"
+#include "platform/signals.hpp"
 #include "process/descriptor.hpp"
 #include "report/token.hpp"
 #include "runtime/model_run.hpp"
@@ -40,32 +39,22 @@ guard_state guard;
   leave_process(128 + number);
 }
 
-std::uintptr_t interrupted_at(const void* context) {
-  const mcontext_t& registers = static_cast<const ucontext_t*>(context)->uc_mcontext;
-#if defined(__x86_64__)
-  return registers.gregs[REG_RIP];
-#elif defined(__aarch64__)
-  return registers.pc;
-#else
-  return 0;
-#endif
-}
-
 bool is_in_program(void* code) {
-  Dl_info found{};
-  Dl_info own{};
-  return dladdr(code, &found) != 0 && dladdr(&guard, &own) != 0 && found.dli_fbase == own.dli_fbase;
+  const auto found = platform::object_holding(reinterpret_cast<std::uintptr_t>(code));
+  const auto own = platform::object_holding(reinterpret_cast<std::uintptr_t>(&guard));
+  return found && own && found->start == own->start;
 }
 
 // The innermost frame from `start` outwards that is the program's own, since a fault inside memcpy
 // or abort is its caller's. `start` is an address at which a frame resumes.
 place program_frame(std::uintptr_t start) {
-  std::array<void*, 48> frames{};
-  auto* const end = frames.begin() + backtrace(frames.data(), frames.size());
-  auto* const first = std::find_if(frames.begin(), end, [&](void* frame) {
+  std::array<void*, 48> room{};
+  const std::span<void*> frames = platform::unwind_stack(room);
+  const auto end = frames.end();
+  const auto first = std::find_if(frames.begin(), end, [&](void* frame) {
     return reinterpret_cast<std::uintptr_t>(frame) == start;
   });
-  auto* const own = std::find_if(first, end, is_in_program);
+  const auto own = std::find_if(first, end, is_in_program);
   if (own == end) return nowhere;
   // A place is a return address, one past its instruction; an interrupted frame's is exact.
   return {nullptr, reinterpret_cast<std::uintptr_t>(*own) + (own == first ? 1 : 0)};
@@ -102,7 +91,7 @@ void on_fatal_signal(int number, siginfo_t* info, void* context) {
   if (guard.pending_summary == nullptr) {
     const ordinary_heap heap;
     guard.pending_summary = summary_of(number, *info);
-    where = program_frame(interrupted_at(context));
+    where = program_frame(platform::interrupted_at(context));
   }
   run->fail(failure_kind::crash, std::exchange(guard.pending_summary, nullptr), where);
 }

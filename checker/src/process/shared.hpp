@@ -1,11 +1,10 @@
 // A value that this process shares with the children that it forks later.
 #pragma once
 
-#include <sys/mman.h>
-
 #include <new>
 #include <type_traits>
 
+#include "platform/pages.hpp"
 #include "process/descriptor.hpp"
 
 namespace fencepost::detail {
@@ -16,14 +15,13 @@ class shared_with_children {
 
  public:
   shared_with_children() {
-    void* const page =
-        mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    succeeded(page == MAP_FAILED ? -1 : 0, "cannot map memory to share with a search");
+    void* const page = platform::map_shared(sizeof(T));
+    succeeded(page == nullptr ? -1 : 0, "cannot map memory to share with a search");
     value_ = new (page) T;
   }
   shared_with_children(const shared_with_children&) = delete;
   shared_with_children& operator=(const shared_with_children&) = delete;
-  ~shared_with_children() { munmap(value_, sizeof(T)); }
+  ~shared_with_children() { platform::unmap(value_, sizeof(T)); }
 
   T& operator*() const { return *value_; }
   T* operator->() const { return value_; }

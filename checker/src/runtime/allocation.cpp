@@ -1,9 +1,5 @@
-// Replaces the process's allocation functions. Outside a model they are glibc's. So are the C
-// library's own calls inside one, since a stream's buffer, say, must outlive the execution.
-#include <link.h>
-#include <malloc.h>
-#include <sys/auxv.h>
-
+// Replaces the process's allocation functions. Outside a model they are the C library's. So are
+// that library's own calls inside one, since a stream's buffer, say, must outlive the execution.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -11,20 +7,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <new>
-#include <span>
 
+#include "platform/c_library.hpp"
 #include "runtime/arena.hpp"
 #include "runtime/model_memory.hpp"
-
-// NOLINTBEGIN(bugprone-reserved-identifier): glibc exports its allocator under these names.
-extern "C" {
-void* __libc_malloc(std::size_t size);
-void* __libc_calloc(std::size_t count, std::size_t size);
-void* __libc_realloc(void* memory, std::size_t size);
-void* __libc_memalign(std::size_t alignment, std::size_t size);
-void __libc_free(void* memory);
-}
-// NOLINTEND(bugprone-reserved-identifier)
 
 #define FENCEPOST_CALLER reinterpret_cast<std::uintptr_t>(__builtin_return_address(0))
 
@@ -33,25 +19,16 @@ namespace {
 
 constexpr std::size_t default_alignment = alignof(std::max_align_t);
 
-struct code_range {
-  std::uintptr_t start = 0;
-  std::size_t size = 0;
+platform::c_library_code c_library;
 
-  bool holds(std::uintptr_t address) const { return address - start < size; }
-};
-
-code_range c_library;
-code_range loader;
-
-bool is_models(std::uintptr_t caller) {
-  return entered != nullptr && !c_library.holds(caller) && !loader.holds(caller);
-}
+bool is_models(std::uintptr_t caller) { return entered != nullptr && !c_library.holds(caller); }
 
 bool is_kept(std::uintptr_t caller) { return is_models(caller) && keeps_outside_blocks; }
 
 void* obtain(std::size_t size, std::size_t alignment, std::uintptr_t caller) {
   if (is_models(caller)) return allocate(size, std::max(alignment, default_alignment), caller);
-  return alignment <= default_alignment ? __libc_malloc(size) : __libc_memalign(alignment, size);
+  return alignment <= default_alignment ? platform::system_malloc(size)
+                                        : platform::system_memalign(alignment, size);
 }
 
 void* obtain_or_throw(std::size_t size, std::size_t alignment, std::uintptr_t caller) {
@@ -74,22 +51,14 @@ char* duplicate(const char* text, std::size_t length, std::uintptr_t caller) {
 constinit bool keeps_outside_blocks = false;
 
 void find_c_library() {
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, std::size_t, void*) {
-        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-          if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
-          const code_range code{object->dlpi_addr + segment.p_vaddr, segment.p_memsz};
-          if (std::strstr(object->dlpi_name, "/libc.so") != nullptr) c_library = code;
-          if (object->dlpi_addr != 0 && object->dlpi_addr == getauxval(AT_BASE)) loader = code;
-        }
-        return 0;
-      },
-      nullptr);
+  const ordinary_heap scope;
+  c_library = platform::find_c_library_code();
 }
 
 }  // namespace fencepost::detail::model_memory
 
 namespace heap = fencepost::detail::model_memory;
+namespace platform = fencepost::detail::platform;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
 extern "C" {
@@ -97,7 +66,7 @@ extern "C" {
 void* malloc(std::size_t size) noexcept { return heap::obtain(size, 1, FENCEPOST_CALLER); }
 
 void* calloc(std::size_t count, std::size_t size) noexcept {
-  if (!heap::is_models(FENCEPOST_CALLER)) return __libc_calloc(count, size);
+  if (!heap::is_models(FENCEPOST_CALLER)) return platform::system_calloc(count, size);
   std::size_t total = 0;
   if (__builtin_mul_overflow(count, size, &total)) return nullptr;
   return heap::obtain(total, 1, FENCEPOST_CALLER);
@@ -107,17 +76,18 @@ void free(void* memory) noexcept {
   if (heap::contains(memory)) {
     heap::release(memory, FENCEPOST_CALLER);
   } else if (!heap::is_kept(FENCEPOST_CALLER)) {
-    __libc_free(memory);
+    platform::system_free(memory);
   }
 }
 
 void* realloc(void* memory, std::size_t size) noexcept {
   const bool outside = memory != nullptr && !heap::contains(memory);
-  if (outside && !heap::is_kept(FENCEPOST_CALLER)) return __libc_realloc(memory, size);
+  if (outside && !heap::is_kept(FENCEPOST_CALLER)) return platform::system_realloc(memory, size);
   void* const moved = heap::obtain(size, 1, FENCEPOST_CALLER);
   if (moved == nullptr || memory == nullptr) return moved;
-  std::memcpy(moved, memory,
-              std::min(size, outside ? malloc_usable_size(memory) : heap::size_of(memory)));
+  std::memcpy(
+      moved, memory,
+      std::min(size, outside ? platform::system_block_size(memory) : heap::size_of(memory)));
   if (!outside) heap::release(memory, FENCEPOST_CALLER);
   return moved;
 }

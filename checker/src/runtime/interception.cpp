@@ -1,20 +1,15 @@
 // Two things that a model written on the seam may reach, and that must not run as they are.
-#include <dlfcn.h>
 #include <pthread.h>
 
 #include <cstdint>
 #include <utility>
 
+#include "platform/c_library.hpp"
 #include "runtime/local_statics.hpp"
 #include "runtime/model_run.hpp"
 
 namespace fencepost::detail {
 namespace {
-
-template <class Function>
-Function* next_definition(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
-}
 
 struct suspended_model {
   const void* guard;
@@ -34,7 +29,7 @@ void resume_after(const void* guard) {
 }  // namespace
 
 int acquire_guard_outside_model(std::int64_t* guard) {
-  const int first = next_definition<int(std::int64_t*)>("__cxa_guard_acquire")(guard);
+  const int first = platform::next_definition<int(std::int64_t*)>("__cxa_guard_acquire")(guard);
   if (first != 0 && active != nullptr && suspended.guard == nullptr) {
     suspended = {guard, std::exchange(active, nullptr),
                  std::exchange(model_memory::entered, nullptr)};
@@ -43,12 +38,12 @@ int acquire_guard_outside_model(std::int64_t* guard) {
 }
 
 void release_guard_outside_model(std::int64_t* guard) noexcept {
-  next_definition<void(std::int64_t*)>("__cxa_guard_release")(guard);
+  platform::next_definition<void(std::int64_t*)>("__cxa_guard_release")(guard);
   resume_after(guard);
 }
 
 void abort_guard_outside_model(std::int64_t* guard) noexcept {
-  next_definition<void(std::int64_t*)>("__cxa_guard_abort")(guard);
+  platform::next_definition<void(std::int64_t*)>("__cxa_guard_abort")(guard);
   resume_after(guard);
 }
 
@@ -67,8 +62,8 @@ extern "C" {
               "fencepost::parallel",
               {nullptr, reinterpret_cast<std::uintptr_t>(__builtin_return_address(0))});
   }
-  return next_definition<decltype(pthread_create)>("pthread_create")(thread, attributes, start,
-                                                                     argument);
+  return platform::next_definition<decltype(pthread_create)>("pthread_create")(thread, attributes,
+                                                                               start, argument);
 }
 
 [[gnu::weak]] int __cxa_guard_acquire(std::int64_t* guard) {

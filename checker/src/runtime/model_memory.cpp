@@ -1,7 +1,5 @@
 #include "runtime/model_memory.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -10,6 +8,7 @@
 #include <system_error>
 #include <vector>
 
+#include "platform/pages.hpp"
 #include "runtime/arena.hpp"
 #include "runtime/model_run.hpp"
 
@@ -56,13 +55,6 @@ std::byte* bytes_at(std::uintptr_t address) {
 // Keeps the threads' hottest lines out of each other's cache sets.
 std::size_t stagger(int lane) { return static_cast<std::size_t>(lane) * 704; }
 
-bool map_at(std::uintptr_t start, std::size_t size) {
-  void* const mapped =
-      mmap(bytes_at(start), size, PROT_READ | PROT_WRITE,
-           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
-  return mapped == bytes_at(start);
-}
-
 block* block_holding(const void* address) {
   const auto wanted = reinterpret_cast<std::uintptr_t>(address);
   std::vector<block>& blocks = arenas[lane_of(wanted)].blocks;
@@ -79,10 +71,10 @@ std::span<std::byte> stack_of(int lane, std::size_t size) {
   std::span<std::byte>& pages = arenas[lane].stack_pages;
   const std::size_t wanted = round_up(size + engine_stack + stagger(lane), map_unit);
   if (pages.size() != wanted) {
-    if (!pages.empty()) munmap(pages.data(), pages.size());
+    if (!pages.empty()) platform::unmap(pages.data(), pages.size());
     pages = {};
     const std::uintptr_t start = lane_start(lane + 1) - map_unit - wanted;
-    if (!map_at(start, wanted)) {
+    if (!platform::map_at(start, wanted)) {
       throw std::system_error(errno, std::generic_category(), "cannot map a model thread's stack");
     }
     pages = {bytes_at(start), wanted};
@@ -92,7 +84,7 @@ std::span<std::byte> stack_of(int lane, std::size_t size) {
 
 std::span<std::byte> map_spare(int lane, std::size_t size) {
   const std::uintptr_t start = lane_start(lane) + heap_size + map_unit;
-  if (!map_at(start, size)) {
+  if (!platform::map_at(start, size)) {
     throw std::system_error(errno, std::generic_category(), "cannot map a model thread's storage");
   }
   return {bytes_at(start), size};
@@ -123,7 +115,7 @@ void* allocate(std::size_t size, std::size_t alignment, std::uintptr_t caller) n
   const std::uintptr_t needed = end + stagger(lane);
   if (needed > own.mapped) {
     const std::uintptr_t grown = std::min(round_up(needed + needed / 4, map_unit), heap_size);
-    if (needed > grown || !map_at(origin + own.mapped, grown - own.mapped)) {
+    if (needed > grown || !platform::map_at(origin + own.mapped, grown - own.mapped)) {
       running_model()->give_up(
           "a thread ran out of memory: it may allocate 1.5 GiB in one execution, freed or not");
     }

@@ -1,7 +1,6 @@
 #include "runtime/symbols.hpp"
 
 #include <backtrace.h>
-#include <dlfcn.h>
 #include <fmt/core.h>
 #include <unwind.h>
 
@@ -13,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "platform/loaded_objects.hpp"
 #include "runtime/model_memory.hpp"
 
 namespace fencepost::detail {
@@ -46,11 +46,8 @@ int note_frame(void* data, std::uintptr_t /*address*/, const char* file, int lin
 }
 
 bool in_system_library(std::uintptr_t address) {
-  Dl_info object{};
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  if (dladdr(reinterpret_cast<void*>(address), &object) == 0) return true;
-  const std::string_view path = object.dli_fname;
-  return path.starts_with("/lib/") || path.starts_with("/lib64/") || path.starts_with("/usr/lib");
+  const auto object = platform::object_holding(address);
+  return !object || object->belongs_to_system();
 }
 
 // Reading debug information recurses deeply, and the caller may be on a model's small stack.
@@ -129,12 +126,10 @@ bool is_users_code(std::uintptr_t return_address) {
 std::string name_code(std::uintptr_t return_address) {
   const source_place found = describe({nullptr, return_address});
   if (!found.file.empty() && is_users_code(return_address)) return to_string(found);
-  Dl_info object{};
-  dladdr(reinterpret_cast<void*>(return_address), &object);
+  const auto object = platform::object_holding(return_address);
   const std::string function = symbol_at(return_address - 1, false);
-  const std::string_view path = object.dli_fname != nullptr ? object.dli_fname : "";
   return fmt::format("{}{}{}+{:#x}", function, function.empty() ? "" : " in ",
-                     path.substr(path.rfind('/') + 1), offset_in_program(return_address - 1));
+                     object ? object->file_name() : "", offset_in_program(return_address - 1));
 }
 
 std::string name_of_global(const void* address) {
@@ -144,9 +139,8 @@ std::string name_of_global(const void* address) {
 }
 
 std::uintptr_t offset_in_program(std::uintptr_t address) {
-  Dl_info object{};
-  dladdr(reinterpret_cast<void*>(address), &object);  // NOLINT(performance-no-int-to-ptr)
-  return address - reinterpret_cast<std::uintptr_t>(object.dli_fbase);
+  const auto object = platform::object_holding(address);
+  return object ? address - object->start : address;
 }
 
 void load_symbols() { describe(this_place()); }

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "platform/process.hpp"
 #include "shard/shard.hpp"
 
 namespace fencepost::shard {
@@ -31,8 +32,9 @@ search_share share_of(identity shard, std::uint64_t offset) {
 
 std::string digest_of_this_program() {
   std::ostringstream bytes;
-  if (!(bytes << std::ifstream("/proc/self/exe", std::ios::binary).rdbuf())) {
-    throw bad_shards("cannot read /proc/self/exe, which identifies the program to a merge");
+  if (!(bytes << std::ifstream(detail::platform::own_program_path, std::ios::binary).rdbuf())) {
+    throw bad_shards(fmt::format("cannot read {}, which identifies the program to a merge",
+                                 detail::platform::own_program_path));
   }
   return fmt::format("{:016x}", std::hash<std::string>{}(bytes.str()));
 }
