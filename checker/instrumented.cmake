@@ -10,8 +10,16 @@ if(NOT FENCEPOST_ZYDIS)
   fencepost_missing_target(instrumented_main "instrumented_main needs the package libzydis-dev" GLOBAL)
   return()
 endif()
+find_library(FENCEPOST_LIBDW dw)
+if(NOT FENCEPOST_LIBDW)
+  fencepost_missing_target(instrumented_main "instrumented_main needs the package libdw-dev" GLOBAL)
+  return()
+endif()
 
 fencepost_checker_part(instrumented 2)
+# The folders inside platform/ hold what only this front end needs.
+fencepost_sources(sources src/instrumented/* src/platform/elf src/platform/x86_64)
+target_sources(fencepost_instrumented PRIVATE ${sources})
 set_target_properties(fencepost_instrumented PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(fencepost_instrumented PRIVATE -msse4.2 -mpopcnt)
 
@@ -40,7 +48,7 @@ target_include_directories(fencepost_instrumented_main SYSTEM INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/fencepost/instrumented>)
 target_link_libraries(fencepost_instrumented_main
   PUBLIC fencepost::primitives
-  PRIVATE Boost::context fmt::fmt Zydis ${CMAKE_DL_LIBS})
+  PRIVATE Boost::context fmt::fmt Zydis dw elf ${CMAKE_DL_LIBS})
 target_compile_definitions(fencepost_instrumented_main INTERFACE FENCEPOST_INSTRUMENTED)
 # -fsanitize=thread is for compiling alone: the program must not link the sanitizer's runtime.
 #   -fno-builtin     keeps memcpy and its like as calls, which the checker sees

@@ -18,7 +18,7 @@ jobs:
         run: |
           apt-get update
           apt-get install -y ca-certificates git g++ cmake make relacy-dev libboost-context-dev \
-            libfmt-dev libcli11-dev nlohmann-json3-dev libzydis-dev
+            libfmt-dev libcli11-dev nlohmann-json3-dev libzydis-dev libdw-dev
       - uses: actions/checkout@v4
         with:
           submodules: true

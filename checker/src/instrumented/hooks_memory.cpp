@@ -3,7 +3,7 @@
 #include <array>
 #include <cstring>
 
-#include "instrumented/announcements.hpp"
+#include "instrumented/machine_code/announcements.hpp"
 #include "instrumented/run.hpp"
 
 namespace fencepost::detail::instrumented {

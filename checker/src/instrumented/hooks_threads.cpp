@@ -137,7 +137,7 @@ extern "C" int pthread_once(pthread_once_t* flag, void (*initialise)()) {
   if (model_memory::entered == nullptr || fencepost_second_stack == nullptr ||
       instrumented::in_runtime_library(flag)) {
     const ordinary_heap scope;
-    return instrumented::replaced<decltype(pthread_once)>("pthread_once")(flag, initialise);
+    return platform::next_definition<decltype(pthread_once)>("pthread_once")(flag, initialise);
   }
   if (fencepost_begin_once(flag) == 0) return 0;
   try {

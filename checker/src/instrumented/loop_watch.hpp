@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "instrumented/entry.hpp"
+#include "instrumented/hooks/entry.hpp"
 
 namespace fencepost::detail::instrumented {
 

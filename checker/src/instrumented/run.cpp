@@ -4,7 +4,8 @@
 #include <bit>
 #include <system_error>
 
-#include "instrumented/unseen_code.hpp"
+#include "instrumented/machine_code/traps.hpp"
+#include "platform/thread_pointer.hpp"
 #include "runtime/arena.hpp"
 #include "runtime/symbols.hpp"
 
@@ -31,7 +32,7 @@ run::run(const search_request& request)
     : wrapped_body{[this] { run_whole_model(); }},
       explorer({body, request.model, request.search}),
       users_body_(request.body),
-      home_thread_pointer_(get_thread_pointer()) {
+      home_thread_pointer_(platform::get_thread_pointer()) {
   instrumented_ = true;
   searching = this;
   states_[0].storage = &storage_of(0);
@@ -72,7 +73,8 @@ result run::search() {
 
 void run::switching_to(const lane& next) {
   self_ = &states_[next.number];
-  set_thread_pointer(&next == &home_ ? home_thread_pointer_ : self_->storage->thread_pointer);
+  platform::set_thread_pointer(&next == &home_ ? home_thread_pointer_
+                                               : self_->storage->thread_pointer);
 }
 
 // What earlier runs left in dead stack slots would decide how soon a spin loop is recognised.

@@ -21,10 +21,10 @@
 #include <vector>
 
 #include "instrumented/copy_small.hpp"
-#include "instrumented/entry.hpp"
+#include "instrumented/hooks/entry.hpp"
 #include "instrumented/loop_watch.hpp"
+#include "instrumented/memory/thread_storage.hpp"
 #include "instrumented/shadow.hpp"
-#include "instrumented/thread_storage.hpp"
 #include "instrumented/undo_log.hpp"
 #include "rc11/explorer.hpp"
 

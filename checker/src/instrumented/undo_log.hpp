@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "instrumented/copy_small.hpp"
-#include "instrumented/loaded_objects.hpp"
+#include "instrumented/machine_code/users_objects.hpp"
 #include "runtime/model_memory.hpp"
 
 namespace fencepost::detail::instrumented {

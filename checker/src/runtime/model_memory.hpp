@@ -28,7 +28,8 @@ inline constexpr std::size_t max_stack_size = std::size_t{256} << 20;
 inline constexpr std::size_t heap_size = lane_size - 2 * max_stack_size;
 
 struct arena;
-extern constinit thread_local arena* entered;
+// Null while the checker's own code runs. platform/hook_entry.hpp tests it by this name.
+extern constinit thread_local arena* entered __asm__("fencepost_hooks_on");
 
 inline bool contains(const void* address) noexcept {
   return reinterpret_cast<std::uintptr_t>(address) - base < max_lanes * lane_size;

@@ -2,33 +2,25 @@
 // without the flags, and what the compiler leaves out.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
 #include <vector>
 
+#include "platform/breakpoints.hpp"
+#include "platform/instructions.hpp"
+
 namespace fencepost::detail::instrumented {
 
-struct memory_operand {
-  int base = -1;  // an index into a signal context's registers, or -1
-  int index = -1;
-  int scale = 0;
-  std::uintptr_t displacement = 0;
-  std::size_t size = 0;
-  bool writes = false;
-
-  bool operator==(const memory_operand&) const = default;
-};
-
 struct unseen_instruction {
-  std::uint8_t first_byte;
+  platform::breakpoint breakpoint;
   bool is_fence;
   bool is_wide_cas;
   bool among_hooks;  // an ordinary instruction of an instrumented function
-  std::vector<memory_operand> operands;
+  std::vector<platform::memory_operand> operands;
 };
 
 // By address. The program is scanned once, as it starts, so that no forked search repeats that.
+// Throws std::runtime_error if its functions cannot be found.
 const std::map<std::uintptr_t, unseen_instruction>& unseen_instructions();
 
 }  // namespace fencepost::detail::instrumented

@@ -7,30 +7,22 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <vector>
+
+#include "platform/loaded_objects.hpp"
 
 namespace fencepost::detail::instrumented {
 
 struct thread_storage {
-  struct block {
-    std::byte* data;
-    std::span<const std::byte> image;
-    std::size_t size;
-  };
-
   // Call it with this storage's thread pointer in place. It leaves the libraries' own alone.
   void reset() const;
 
   std::uintptr_t thread_pointer = 0;
   std::byte* second_stack_top = nullptr;
-  std::vector<block> blocks;
+  std::vector<platform::thread_local_block> blocks;
 };
 
 // Made on first use. Throws std::system_error.
-const thread_storage& storage_of(int lane);
-
-std::uintptr_t get_thread_pointer();
-void set_thread_pointer(std::uintptr_t pointer);
+const thread_storage& storage_of(int thread);
 
 }  // namespace fencepost::detail::instrumented

@@ -1,9 +1,8 @@
-#include "instrumented/entry.hpp"
+#include "platform/hook_entry.hpp"
 
 constinit thread_local void* fencepost_second_stack = nullptr;
 
-// Takes `inside` in r10 and `outside` in r11. The first test is of model_memory::entered, which is
-// null while the checker's own code runs.
+// Takes `inside` in r10 and `outside` in r11.
 __asm__(R"(
   .pushsection .text
   .globl fencepost_enter
@@ -11,7 +10,7 @@ __asm__(R"(
   .type fencepost_enter, @function
 fencepost_enter:
   .cfi_startproc
-  cmpq $0, %fs:_ZN9fencepost6detail12model_memory7enteredE@tpoff
+  cmpq $0, %fs:fencepost_hooks_on@tpoff
   je 1f
   movq %fs:fencepost_second_stack@tpoff, %rax
   testq %rax, %rax

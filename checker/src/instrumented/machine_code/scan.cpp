@@ -1,0 +1,119 @@
+#include "instrumented/machine_code/scan.hpp"
+
+#include <stdexcept>
+#include <utility>
+
+#include "instrumented/machine_code/announcements.hpp"
+#include "instrumented/machine_code/users_objects.hpp"
+#include "platform/function_bounds.hpp"
+#include "platform/runtime_libraries.hpp"
+
+namespace fencepost::detail::instrumented {
+namespace {
+
+using instruction_map = std::map<std::uintptr_t, unseen_instruction>;
+using hook_map = std::map<std::uintptr_t, access_hook>;
+
+hook_map find_access_hooks() {
+  hook_map hooks;
+  for (const plain_hook& each : plain_hooks()) {
+    hooks[reinterpret_cast<std::uintptr_t>(each.entry)] = each.announces;
+  }
+  return hooks;
+}
+
+class function_scanner {
+ public:
+  function_scanner(const hook_map& hooks, instruction_map& found) : hooks_(hooks), found_(found) {}
+
+  void operator()(const platform::instruction& next) {
+    if (next.kind == platform::instruction_kind::call) {
+      note_call(next.call_target);
+    } else if (next.kind == platform::instruction_kind::sets_second_argument) {
+      announced_.note_size(next.second_argument);
+    } else {
+      note_accesses(next);
+    }
+  }
+
+ private:
+  void note_call(std::uintptr_t target) {
+    read_before_write_ = 0;
+    const auto hook = hooks_.find(target);
+    if (hook == hooks_.end()) return announced_.other_call();
+    announced_.hook_called(hook->second);
+    has_hooks_ = true;
+  }
+
+  void note_accesses(const platform::instruction& next) {
+    const bool atomic = next.kind == platform::instruction_kind::atomic;
+    std::vector<platform::memory_operand> unseen;
+    for (const platform::memory_operand& used : next.operands) {
+      if (used.is_global && is_constant(used.displacement)) continue;
+      if (atomic || !is_announced(used, next.address)) unseen.push_back(used);
+    }
+    if (!next.is_fence && unseen.empty()) return;
+    found_.emplace(next.address,
+                   unseen_instruction{platform::breakpoint(next.address), next.is_fence,
+                                      next.is_wide_cas, has_hooks_ && !atomic, std::move(unseen)});
+  }
+
+  // A bit-field is written by reading its word first, and the write's hook stands for both.
+  bool is_announced(platform::memory_operand used, std::uintptr_t address) {
+    const std::uintptr_t reader = std::exchange(read_before_write_, 0);
+    if (!announced_.covers(used.size, used.writes)) {
+      if (!used.writes && announced_.expects_write()) read_before_write_ = address;
+      return false;
+    }
+    const auto read = found_.find(reader);
+    if (std::exchange(used.writes, false) && read != found_.end() &&
+        read->second.operands == std::vector{used}) {
+      found_.erase(read);
+    }
+    return true;
+  }
+
+  const hook_map& hooks_;
+  instruction_map& found_;
+  announcements announced_;
+  std::uintptr_t read_before_write_ = 0;
+  bool has_hooks_ = false;
+};
+
+// What lies between two described functions is scanned too: padding, or assembly.
+instruction_map scan_program() {
+  const hook_map hooks = find_access_hooks();
+  instruction_map found;
+  for (const platform::loaded_object& object : users_objects(platform::loaded_objects())) {
+    std::uintptr_t start = 0;
+    for (const std::uintptr_t end : platform::function_bounds(object)) {
+      if (start != 0 && !platform::checker_code().holds(start)) {
+        function_scanner scanner(hooks, found);
+        platform::decode_function({start, end - start}, std::ref(scanner));
+      }
+      start = end;
+    }
+  }
+  return found;
+}
+
+bool scan_early() {
+  try {
+    unseen_instructions();
+    return true;
+  } catch (const std::runtime_error&) {
+    // A search tries again, and has a result in which to report the failure.
+    return false;
+  }
+}
+
+[[maybe_unused]] const bool scanned_at_start = scan_early();
+
+}  // namespace
+
+const instruction_map& unseen_instructions() {
+  static const instruction_map& found = *new instruction_map(scan_program());
+  return found;
+}
+
+}  // namespace fencepost::detail::instrumented

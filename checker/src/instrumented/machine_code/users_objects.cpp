@@ -1,0 +1,57 @@
+#include "instrumented/machine_code/users_objects.hpp"
+
+#include <algorithm>
+
+#include "platform/runtime_libraries.hpp"
+#include "runtime/model_memory.hpp"
+
+namespace fencepost::detail::instrumented {
+namespace {
+
+using segment_list = std::vector<platform::address_range>;
+
+[[gnu::noinline]] const segment_list* find_segments(bool trusted,
+                                                    segment_list platform::loaded_object::*kind) {
+  const ordinary_heap scope;
+  auto* found = new segment_list();
+  const std::vector<platform::loaded_object> all = platform::loaded_objects();
+  for (const platform::loaded_object& object : all) {
+    if (platform::is_runtime_library(object, all) != trusted) continue;
+    found->insert(found->end(), (object.*kind).begin(), (object.*kind).end());
+  }
+  std::ranges::sort(*found, {}, &platform::address_range::start);
+  return found;
+}
+
+// The program usually lies below every library, so the search for one of its globals ends at once.
+bool holds_address(const segment_list& segments, std::uintptr_t address) {
+  for (const platform::address_range& each : segments) {
+    if (address < each.start) return false;
+    if (each.holds(address)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<platform::loaded_object> users_objects(std::span<const platform::loaded_object> all) {
+  std::vector<platform::loaded_object> users;
+  for (const platform::loaded_object& object : all) {
+    if (!platform::is_runtime_library(object, all)) users.push_back(object);
+  }
+  return users;
+}
+
+bool in_runtime_library(const void* address) {
+  static constinit const segment_list* data = nullptr;
+  if (data == nullptr) data = find_segments(true, &platform::loaded_object::writable);
+  return holds_address(*data, reinterpret_cast<std::uintptr_t>(address));
+}
+
+bool is_constant(std::uintptr_t address) {
+  static constinit const segment_list* constants = nullptr;
+  if (constants == nullptr) constants = find_segments(false, &platform::loaded_object::constant);
+  return holds_address(*constants, address);
+}
+
+}  // namespace fencepost::detail::instrumented
