@@ -9,12 +9,13 @@
 
 namespace fencepost::detail {
 
-// Shard files store these bytes. Raise it when a member is added, or an enumeration renumbered.
-inline constexpr int packing_version = 1;
-
+// MessagePack, laid out as process/columns.hpp says. Shard files store these bytes.
 std::string pack(const result& found);
 
 // Nothing if the bytes are not one whole result.
 std::optional<result> unpack(std::string_view bytes);
+
+// The same, with an exception that says what is wrong.
+result unpack_or_throw(std::string_view bytes);
 
 }  // namespace fencepost::detail

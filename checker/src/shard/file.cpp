@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "process/transport.hpp"
+#include "shard/format_1.hpp"
+#include "shard/nesting.hpp"
 #include "shard/shard.hpp"
 
 namespace fencepost::shard {
@@ -12,7 +14,7 @@ namespace {
 
 using json = nlohmann::ordered_json;
 
-constexpr int deepest_nesting = 64;
+constexpr int current_format = 2;
 
 // Of the values, so that a file keeps its checksum if it is indented or ordered anew.
 std::string checksum_of(json document) {
@@ -47,14 +49,20 @@ std::string bytes_in(const json& digits) {
   return boost::algorithm::unhex(digits.get<std::string>());
 }
 
-search search_from(const json& stored) {
+result result_from(const std::string& bytes, const json& format) {
+  if (format == 1) return detail::unpack_or_throw(migrate_format_1(bytes));
+  if (is_nested_too_deeply(bytes)) throw bad_shards("is nested too deeply to be a shard");
+  return detail::unpack_or_throw(bytes);
+}
+
+search search_from(const json& stored, const json& format) {
   model searched{
       bytes_in(stored.at("name")), {}, {}, {bytes_in(stored.at("file")), stored.at("line")}};
   for (const json& label : stored.at("must_reach")) {
     searched.options.must_reach.push_back(bytes_in(label));
   }
   searched.options.expect.kind = from_string<failure_kind>(stored.at("expect").get<std::string>());
-  return {searched, detail::unpack(bytes_in(stored.at("result"))).value()};
+  return {searched, result_from(bytes_in(stored.at("result")), format)};
 }
 
 json parse_shallow(std::istream& text) {
@@ -69,7 +77,8 @@ record record_from(const json& document) {
     throw bad_shards("is not a shard; make one with `check --shard I/N --json`");
   }
   const json& stored = document.at("shard");
-  if (document.at("format") != 1 || stored.at("format") != detail::packing_version) {
+  const json& format = stored.at("format");
+  if (document.at("format") != 1 || (format != 1 && format != current_format)) {
     throw bad_shards("was written by another version of Fencepost; merge it with that one");
   }
   if (stored.at("checksum") != checksum_of(document)) {
@@ -82,7 +91,9 @@ record record_from(const json& document) {
   if (index < 1 || index > count || count > most_shards) {
     throw bad_shards("is damaged: there is no shard " + to_string(done.shard));
   }
-  for (const json& each : stored.at("searches")) done.searches.push_back(search_from(each));
+  for (const json& each : stored.at("searches")) {
+    done.searches.push_back(search_from(each, format));
+  }
   return done;
 }
 
@@ -92,9 +103,9 @@ std::string to_json(const record& done) {
   json searches = json::array();
   for (const search& each : done.searches) searches.push_back(search_json(each));
   json document = json::parse(detail::check_json(report_of(done)));
-  document["shard"] = {{"format", detail::packing_version}, {"index", done.shard.index},
-                       {"count", done.shard.count},         {"program", done.program},
-                       {"time_limit", done.time_limit},     {"searches", searches}};
+  document["shard"] = {{"format", current_format},      {"index", done.shard.index},
+                       {"count", done.shard.count},     {"program", done.program},
+                       {"time_limit", done.time_limit}, {"searches", searches}};
   document["shard"]["checksum"] = checksum_of(document);
   return document.dump(2) + '\n';
 }
