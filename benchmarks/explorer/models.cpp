@@ -27,8 +27,9 @@ void register_sizes(const workloads::workload& each) {
 FENCEPOST_MODEL(chain, huge, .engines = "rc11") { workloads::chain(14); }
 
 FENCEPOST_MODEL(add, symmetric) {
-  fencepost::parallel_symmetric(5, [] {
-    workloads::x.fetch_add(1, workloads::relaxed);
-    workloads::x.fetch_add(1, workloads::relaxed);
+  fencepost::atomic<int> x{0};
+  fencepost::parallel_symmetric(5, [&] {
+    x.fetch_add(1, workloads::relaxed);
+    x.fetch_add(1, workloads::relaxed);
   });
 }

@@ -1,10 +1,12 @@
-// Seven programs that scale with `n`, whose numbers of executions are known.
+// Seven programs that scale with `n`, whose numbers of executions are known. Their atomics are on
+// the model's stack or heap, so each execution pays for making and destroying them.
 #pragma once
 
 #include <array>
 #include <atomic>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include <fencepost/model.hpp>
 
@@ -16,13 +18,10 @@ struct node {
   node* next;
 };
 
-inline std::array<node, 32> nodes;
-inline fencepost::atomic<node*> head;
-inline fencepost::atomic<int> x;
-inline std::array<fencepost::atomic<int>, 32> ring_slots;
-
 // Each thread pushes a node with a strong CAS.
 inline void push(int n) {
+  std::vector<node> nodes(n);
+  fencepost::atomic<node*> head{nullptr};
   fencepost::parallel_n(n, [&](int i) {
     node* top = head.load(relaxed);
     do {
@@ -32,6 +31,7 @@ inline void push(int n) {
 }
 
 inline void add(int n) {
+  fencepost::atomic<int> x{0};
   fencepost::parallel_n(n, [&](int) {
     x.fetch_add(1, relaxed);
     x.fetch_add(1, relaxed);
@@ -39,10 +39,12 @@ inline void add(int n) {
 }
 
 inline void mark(int n) {
+  fencepost::atomic<int> x{0};
   fencepost::parallel_n(n, [&](int i) { x.fetch_or(1 << i, relaxed); });
 }
 
 inline void readers(int n) {
+  fencepost::atomic<int> x{0};
   fencepost::parallel_n(n + 1, [&](int i) {
     if (i == 0) {
       x.store(1, relaxed);
@@ -53,13 +55,15 @@ inline void readers(int n) {
 }
 
 inline void ring(int n) {
+  std::vector<fencepost::atomic<int>> slots(n);
   fencepost::parallel_n(n, [&](int i) {
-    ring_slots[i].store(1);
-    ring_slots[(i + 1) % n].load();
+    slots[i].store(1);
+    slots[(i + 1) % n].load();
   });
 }
 
 inline void chain(int n) {
+  fencepost::atomic<int> x{0};
   fencepost::parallel_n(n, [&](int i) {
     int expected = i;
     x.compare_exchange_strong(expected, i + 1, relaxed, relaxed);
@@ -67,6 +71,7 @@ inline void chain(int n) {
 }
 
 inline void stores(int n) {
+  fencepost::atomic<int> x{0};
   fencepost::parallel_n(2, [&](int i) {
     for (int k = 1; k <= n; ++k) x.store(i * n + k, relaxed);
   });
