@@ -82,7 +82,7 @@ void settle_without_evidence(audited_site& audited, const std::vector<surveyed_m
                                   : "no model runs it";
 }
 
-void settle(audited_site& audited, const std::vector<surveyed_model>& models) {
+void give_status(audited_site& audited, const std::vector<surveyed_model>& models) {
   // A site that runs only in executions that block is counted in none, yet may be needed.
   if (!is_run_by_sound_model(audited, models) && find_outcome(audited, outcome::fails) == nullptr) {
     return settle_without_evidence(audited, models);
@@ -161,7 +161,7 @@ report run(std::vector<surveyed_model> models, const std::vector<site>& sites, s
   for (const site& each : sites) audited.sites.push_back({each});
   while (weaken_further(audited, settings)) {
   }
-  for (audited_site& each : audited.sites) settle(each, audited.models);
+  for (audited_site& each : audited.sites) give_status(each, audited.models);
   if (wanted == scope::whole_program) return audited;
   const auto is_unreached = [](const audited_site& each) {
     return each.status == status::unreached;

@@ -200,7 +200,7 @@ long system_call(long number, std::uint32_t* word, int operation, std::uint32_t 
                  const timespec* timeout) {
   run& model = this_run();
   const int command = operation & FUTEX_CMD_MASK;
-  if (number == SYS_gettid) return 1000 + model.current_lane();
+  if (number == SYS_gettid) return 1000 + model.current_thread();
   if (number == SYS_futex && (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET)) {
     model.notify_waiters(word, sizeof *word, value > 1);
     return 0;

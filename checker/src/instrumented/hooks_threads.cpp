@@ -18,7 +18,7 @@ namespace {
 // Like a real one it looks like an aligned address, but it is the same in every run.
 constexpr pthread_t handle_unit = 4096;
 
-pthread_t handle_of(int lane) { return handle_unit * (lane + 1); }
+pthread_t handle_of(int thread) { return handle_unit * (thread + 1); }
 
 int create_thread(pthread_t* handle, const pthread_attr_t* /*attributes*/, void* (*start)(void*),
                   void* argument) {
@@ -36,7 +36,7 @@ int join_thread(pthread_t handle, void** returned) {
   return 0;
 }
 
-pthread_t own_handle() { return handle_of(this_run().current_lane()); }
+pthread_t own_handle() { return handle_of(this_run().current_thread()); }
 
 int succeed() { return 0; }
 

@@ -107,7 +107,7 @@ void run::freeing(const void* block, std::size_t size, place where) {
 
 // An atomic access is in the graph. A plain one gets an event that only the report will see.
 const rc11::event& run::cite(const void* address, const memory_access& access) {
-  const std::vector<rc11::event*>& events = graph_.lane(access.lane);
+  const std::vector<rc11::event*>& events = graph_.thread(access.thread);
   if ((access.kind & memory_access::atomic) != 0) return *events[access.index - 1];
   const bool writes = (access.kind & memory_access::writes) != 0;
   rc11::event& cited = cited_.emplace_back();
@@ -115,7 +115,7 @@ const rc11::event& run::cite(const void* address, const memory_access& access) {
   cited.past = current_->last->past;
   cited.act = writes ? rc11::action::plain_write : rc11::action::plain_read;
   cited.kind = writes ? rc11::event_kind::write : rc11::event_kind::touch;
-  cited.lane = access.lane;
+  cited.thread = access.thread;
   cited.index = access.index;
   cited.type = {value_kind::opaque, 0};
   cited.object = object_kind::cell;
@@ -145,7 +145,7 @@ const rc11::event& run::cite(const void* address, const memory_access& access) {
   if (std::string name = name_of_global(address); !name.empty()) labels_.try_emplace(address, name);
   finding_ = {
       .kind = earlier != nullptr ? failure_kind::data_race : failure_kind::use_after_destroy,
-      .lane = current_->number};
+      .thread = current_->number};
   if (later == nullptr) finding_.where = freed_at_;
   if (earlier != nullptr && later != nullptr) finding_.other = &cite(address, *earlier);
   finding_.access = &cite(address, later != nullptr ? *later : *earlier);

@@ -71,7 +71,7 @@ result run::search() {
   }
 }
 
-void run::switching_to(const lane& next) {
+void run::switching_to(const thread& next) {
   self_ = &states_[next.number];
   platform::set_thread_pointer(&next == &home_ ? home_thread_pointer_
                                                : self_->storage->thread_pointer);
@@ -140,7 +140,7 @@ void run::run_whole_model() {
 void run::start_team(team& started) {
   self().loops.changed();
   spawn(started);
-  for (lane_set rest = started.members; rest != 0; rest &= rest - 1) {
+  for (thread_set rest = started.members; rest != 0; rest &= rest - 1) {
     const int number = std::countr_zero(rest);
     states_[number].started_as = nullptr;
     if (states_[number].storage != nullptr) continue;
@@ -194,9 +194,9 @@ int run::start_thread(void* (*function)(void*), void* argument) {
 }
 
 void* run::join_thread(int number) {
-  const bool known = number > 0 && number < max_lanes && number != current_->number;
+  const bool known = number > 0 && number < thread_numbers && number != current_->number;
   library_thread* joined = known ? std::exchange(states_[number].started_as, nullptr) : nullptr;
-  if (joined == nullptr || (unjoined_ & lane_bit(number)) == 0) {
+  if (joined == nullptr || (unjoined_ & thread_bit(number)) == 0) {
     fail(failure_kind::misuse, "pthread_join of a thread that cannot be joined", caller());
   }
   join_team(joined->members, caller());

@@ -116,7 +116,7 @@ class run final : private wrapped_body, public rc11::explorer {
 
   std::int64_t read_clock();
 
-  // Threads are known by their lanes.
+  // Threads are known by their threads.
   int start_thread(void* (*function)(void*), void* argument);
   void* join_thread(int number);
 
@@ -171,7 +171,7 @@ class run final : private wrapped_body, public rc11::explorer {
   void start_team(team& started);
   void join_team(team& joined, place where);
   void join_detached_threads();
-  void switching_to(const lane& next) override;
+  void switching_to(const thread& next) override;
 
   // memory.cpp
   rc11::location& locate(const void* address, value_type type) override;
@@ -191,7 +191,7 @@ class run final : private wrapped_body, public rc11::explorer {
 
   const std::function<void()>& users_body_;
   std::uintptr_t home_thread_pointer_;
-  std::array<thread_state, max_lanes> states_;
+  std::array<thread_state, thread_numbers> states_;
   thread_state* self_ = states_.data();
   bool careful_ = false;  // this run is being described, or has freed a block
   std::deque<library_thread> library_threads_;

@@ -79,7 +79,8 @@ const memory_access* shadow::check_and_prune(slot& own, memory_access access,
   own.unpruned = 0;
   for (std::uint32_t* link = &own.first; *link != 0;) {
     record& earlier = records_[*link];
-    if (earlier.access.lane != access.lane && earlier.access.index > known[earlier.access.lane]) {
+    if (earlier.access.thread != access.thread &&
+        earlier.access.index > known[earlier.access.thread]) {
       if (clash(earlier.access, access)) return &earlier.access;
     } else if (replaces(access, earlier.access)) {
       const std::uint32_t pruned = std::exchange(*link, earlier.next);
@@ -91,15 +92,15 @@ const memory_access* shadow::check_and_prune(slot& own, memory_access access,
   return nullptr;
 }
 
-inline void shadow::claim(slot& free, std::uintptr_t word, std::uint8_t lane) {
-  free = {.word = word, .generation = generation_, .lane = lane};
+inline void shadow::claim(slot& free, std::uintptr_t word, std::uint8_t thread) {
+  free = {.word = word, .generation = generation_, .thread = thread};
   --room_;
 }
 
 inline void shadow::push(slot& own, const memory_access& access, std::uint8_t size_bit) {
   const std::uint32_t place =
       recycled_ != 0 ? std::exchange(recycled_, records_[recycled_].next) : unused_++;
-  if (own.lane != access.lane) own.lane = several_lanes;
+  if (own.thread != access.thread) own.thread = several_threads;
   own.touched |= std::uint32_t{access.bytes} << 8 * basic_kind_of(access);
   if ((access.kind & memory_access::atomic) != 0) own.atomic_sizes |= size_bit;
   records_[place] = {access, std::exchange(own.first, place)};
@@ -112,12 +113,12 @@ bool shadow::try_add(const void* address, std::size_t size, memory_access access
   slot& own = slot_for(start / 8);
   if (own.generation != generation_) {
     if (room_ == 0) return false;
-    claim(own, start / 8, access.lane);
+    claim(own, start / 8, access.thread);
   } else {
     const bool may_clash =
         (own.touched & access.bytes * kinds_that_race[basic_kind_of(access)]) != 0 ||
         ((access.kind & memory_access::atomic) != 0 && (own.atomic_sizes & ~size) != 0);
-    if ((may_clash && own.lane != access.lane) || ++own.unpruned == most_unpruned) return false;
+    if ((may_clash && own.thread != access.thread) || ++own.unpruned == most_unpruned) return false;
   }
   push(own, access, static_cast<std::uint8_t>(size));
   return true;
@@ -131,7 +132,7 @@ const memory_access* shadow::add(const void* address, std::size_t size, memory_a
     if (room_ == 0 || unused_ == capacity_) grow();
     access.bytes = bytes;
     slot& own = slot_for(word);
-    if (own.generation != generation_) claim(own, word, access.lane);
+    if (own.generation != generation_) claim(own, word, access.thread);
     if (const memory_access* earlier = check_and_prune(own, access, known)) return earlier;
     push(own, access, size_bit);
     return nullptr;
@@ -139,14 +140,14 @@ const memory_access* shadow::add(const void* address, std::size_t size, memory_a
   return for_each_word(address, size, add_to_word);
 }
 
-const memory_access* shadow::check_write(const void*& address, std::size_t size, int lane,
+const memory_access* shadow::check_write(const void*& address, std::size_t size, int thread,
                                          const rc11::vector_clock& known) {
   const auto check = [&](std::uintptr_t word, std::uint8_t bytes) -> const memory_access* {
     const slot& own = slot_for(word);
     if (own.generation != generation_) return nullptr;
     for (std::uint32_t next = own.first; next != 0; next = records_[next].next) {
       const memory_access& earlier = records_[next].access;
-      if (earlier.lane == lane || earlier.index <= known[earlier.lane]) continue;
+      if (earlier.thread == thread || earlier.index <= known[earlier.thread]) continue;
       if ((earlier.bytes & bytes) == 0) continue;
       address = reinterpret_cast<const void*>(word * 8 + __builtin_ctz(earlier.bytes));
       return &earlier;

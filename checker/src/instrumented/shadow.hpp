@@ -20,7 +20,7 @@ struct memory_access {
   std::uintptr_t code;
   // It happens before whatever this event of its thread does: the next one, or itself if atomic.
   std::uint32_t index;
-  std::uint8_t lane;
+  std::uint8_t thread;
   std::uint8_t kind;
   std::uint8_t bytes = 0;  // a bit for each byte of the word
 };
@@ -34,7 +34,7 @@ class shadow {
   // Adds it if the summary shows that add() would find nothing, and says whether it did.
   bool try_add(const void* address, std::size_t size, memory_access access);
   // For a write that nothing may follow, such as free(). Sets `address` to the word that races.
-  const memory_access* check_write(const void*& address, std::size_t size, int lane,
+  const memory_access* check_write(const void*& address, std::size_t size, int thread,
                                    const rc11::vector_clock& known);
 
   // For a new run, and whenever everything so far happens before everything to come.
@@ -46,7 +46,7 @@ class shadow {
   }
 
  private:
-  static constexpr std::uint8_t several_lanes = 0xff;
+  static constexpr std::uint8_t several_threads = 0xff;
   static constexpr std::uint8_t most_unpruned = 64;
   static constexpr std::uint8_t odd_size = 0xff;
 
@@ -62,13 +62,13 @@ class shadow {
     // The summary, of every access so far, pruned or not.
     std::uint32_t touched = 0;      // their bytes, in the byte that `writes` and `atomic` number
     std::uint8_t atomic_sizes = 0;  // 1, 2, 4 and 8, or-ed; or odd_size
-    std::uint8_t lane = 0;
+    std::uint8_t thread = 0;
     std::uint8_t unpruned = 0;  // added since the list was last walked
   };
 
   slot& slot_for(std::uintptr_t word);
   void grow();
-  void claim(slot& free, std::uintptr_t word, std::uint8_t lane);
+  void claim(slot& free, std::uintptr_t word, std::uint8_t thread);
   void push(slot& own, const memory_access& access, std::uint8_t size_bit);
   const memory_access* check_and_prune(slot& own, memory_access access,
                                        const rc11::vector_clock& known);

@@ -14,7 +14,7 @@ constexpr std::int64_t clock_leap = std::int64_t{30} * 24 * 3600 * 1'000'000'000
 [[gnu::noinline]] void run::watch_for_loop(std::initializer_list<std::uint64_t> arguments) {
   thread_state& me = self();
   me.deepest = std::min(me.deepest, reinterpret_cast<const std::byte*>(entry().frame) - 512);
-  const lane& own = *current_;
+  const thread& own = *current_;
   me.loops.note_read(loop_watch::fingerprint_of(entry(), me.users_stack_top, arguments),
                      own.done());
   const bool is_new = own.next == nullptr;

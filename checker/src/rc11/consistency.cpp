@@ -13,11 +13,12 @@ namespace fencepost::detail::rc11 {
   settled_ = added.settled;
   if (added.is_sc() && precedes_itself(added)) return true;
   if (graph_.sc_fences() == 0) return false;
-  for (int lane = 0; lane < graph_.lane_count(); ++lane) {
-    const std::uint32_t known = lane == added.lane ? added.index : (*added.hb)[lane];
-    if (known <= (*settled_)[lane]) continue;
-    const std::uint32_t fence = graph_.lane(lane)[known - 1]->last_sc_fence;
-    if (fence > (*settled_)[lane] && precedes_itself(*graph_.lane(lane)[fence - 1])) return true;
+  for (int thread = 0; thread < graph_.thread_count(); ++thread) {
+    const std::uint32_t known = thread == added.thread ? added.index : (*added.hb)[thread];
+    if (known <= (*settled_)[thread]) continue;
+    const std::uint32_t fence = graph_.thread(thread)[known - 1]->last_sc_fence;
+    if (fence > (*settled_)[thread] && precedes_itself(*graph_.thread(thread)[fence - 1]))
+      return true;
   }
   return false;
 }
@@ -28,11 +29,11 @@ bool psc_checker::precedes_itself(const event& start) {
   if (graph_.sc_fences() != 0) fenced_ = *settled_;
   unexpanded_ = 0;
   expand(start);
-  while (reached_[start.lane] < start.index) {
+  while (reached_[start.thread] < start.index) {
     if (unexpanded_ == 0) return false;
-    const int lane = std::countr_zero(unexpanded_);
-    const event& node = *graph_.lane(lane)[expanded_.steps[lane]++];
-    if (expanded_[lane] == reached_[lane]) unexpanded_ &= ~lane_bit(lane);
+    const int thread = std::countr_zero(unexpanded_);
+    const event& node = *graph_.thread(thread)[expanded_.steps[thread]++];
+    if (expanded_[thread] == reached_[thread]) unexpanded_ &= ~thread_bit(thread);
     if (node.is_sc()) expand(node);
   }
   return true;
@@ -47,11 +48,11 @@ void psc_checker::expand(const event& node) {
 }
 
 void psc_checker::expand_fence(const event& fence) {
-  add_fences_within(*fence.hb, fence.lane);
-  for (int lane = 0; lane < graph_.lane_count(); ++lane) {
-    const std::uint32_t known = lane == fence.lane ? fence.index : (*fence.hb)[lane];
-    while (fenced_[lane] < known) {
-      const event& before = *graph_.lane(lane)[fenced_.steps[lane]++];
+  add_fences_within(*fence.hb, fence.thread);
+  for (int thread = 0; thread < graph_.thread_count(); ++thread) {
+    const std::uint32_t known = thread == fence.thread ? fence.index : (*fence.hb)[thread];
+    while (fenced_[thread] < known) {
+      const event& before = *graph_.thread(thread)[fenced_.steps[thread]++];
       add_scb_sources_of(before);
       if (before.kind == event_kind::read && is_atomic(before.act)) add_fences_eco_before(before);
     }
@@ -59,16 +60,16 @@ void psc_checker::expand_fence(const event& fence) {
 }
 
 void psc_checker::add_scb_sources_of(const event& target) {
-  reach(target.lane, target.index - 1);
+  reach(target.thread, target.index - 1);
   add_fences_before(*target.prev);
 
   // po_diffloc;hb;po_diffloc. A thread's start counts as an event of its own, at no location.
   const event& via = *target.elsewhere;
-  for (int lane = 0; via.hb != settled_ && lane < graph_.lane_count(); ++lane) {
-    const std::uint32_t known = (*via.hb)[lane];
-    if (lane == target.lane || known <= reached_[lane]) continue;
-    const event& source = *graph_.lane(lane)[known - 1]->elsewhere;
-    if (source.lane == lane) reach(lane, source.index);
+  for (int thread = 0; via.hb != settled_ && thread < graph_.thread_count(); ++thread) {
+    const std::uint32_t known = (*via.hb)[thread];
+    if (thread == target.thread || known <= reached_[thread]) continue;
+    const event& source = *graph_.thread(thread)[known - 1]->elsewhere;
+    if (source.thread == thread) reach(thread, source.index);
   }
 
   // Mutexes and condition variables order threads by happens-before alone.
@@ -86,7 +87,7 @@ void psc_checker::add_same_location_sources_of(const event& read) {
   for (std::uint32_t slot = read.source->co_index;; --slot) {
     const event& write = *read.loc->co[slot];
     for (const event* other = write.readers; other != nullptr; other = other->next_reader) {
-      if (other->lane != read.lane && happens_before(*other, read)) add_source(*other);
+      if (other->thread != read.thread && happens_before(*other, read)) add_source(*other);
     }
     if (is_settled(write)) return;
     if (happens_before(write, read)) add_source(write);
@@ -124,27 +125,27 @@ void psc_checker::add_fences_eco_before(const event& read) {
 
 // [S] | [F];hb?
 void psc_checker::add_source(const event& source) {
-  if (source.is_sc()) reach(source.lane, source.index);
+  if (source.is_sc()) reach(source.thread, source.index);
   add_fences_before(source);
 }
 
 void psc_checker::add_fences_before(const event& point) {
   if (graph_.sc_fences() == 0) return;
-  reach(point.lane, point.last_sc_fence);
-  add_fences_within(*point.hb, point.lane);
+  reach(point.thread, point.last_sc_fence);
+  add_fences_within(*point.hb, point.thread);
 }
 
-void psc_checker::add_fences_within(const vector_clock& clock, int except_lane) {
-  for (int lane = 0; lane < graph_.lane_count(); ++lane) {
-    if (lane == except_lane || clock[lane] <= reached_[lane]) continue;
-    reach(lane, graph_.lane(lane)[clock[lane] - 1]->last_sc_fence);
+void psc_checker::add_fences_within(const vector_clock& clock, int except_thread) {
+  for (int thread = 0; thread < graph_.thread_count(); ++thread) {
+    if (thread == except_thread || clock[thread] <= reached_[thread]) continue;
+    reach(thread, graph_.thread(thread)[clock[thread] - 1]->last_sc_fence);
   }
 }
 
-void psc_checker::reach(int lane, std::uint32_t index) {
-  if (index <= reached_[lane]) return;
-  reached_.steps[lane] = index;
-  unexpanded_ |= lane_bit(lane);
+void psc_checker::reach(int thread, std::uint32_t index) {
+  if (index <= reached_[thread]) return;
+  reached_.steps[thread] = index;
+  unexpanded_ |= thread_bit(thread);
 }
 
 location& psc_checker::visit(location& loc) const {

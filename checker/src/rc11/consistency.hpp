@@ -54,9 +54,11 @@ class psc_checker {
   void add_fences_eco_before(const event& read);
   void add_source(const event& source);
   void add_fences_before(const event& point);
-  void add_fences_within(const vector_clock& clock, int except_lane);
-  void reach(int lane, std::uint32_t index);
-  bool is_settled(const event& checked) const { return checked.index <= (*settled_)[checked.lane]; }
+  void add_fences_within(const vector_clock& clock, int except_thread);
+  void reach(int thread, std::uint32_t index);
+  bool is_settled(const event& checked) const {
+    return checked.index <= (*settled_)[checked.thread];
+  }
   location& visit(location& loc) const;
 
   const graph& graph_;
@@ -64,7 +66,7 @@ class psc_checker {
   vector_clock reached_;   // every seq_cst event up to here precedes the start
   vector_clock expanded_;  // and these have had their own predecessors added
   vector_clock fenced_;    // events that have been expanded as happening before a fence
-  lane_set unexpanded_ = 0;
+  thread_set unexpanded_ = 0;
   std::uint64_t search_ = 0;
 };
 

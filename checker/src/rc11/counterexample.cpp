@@ -56,7 +56,7 @@ class wording {
     if (found_.access == nullptr) {
       if (!places_) return found_.summary;
       if (found_.kind == failure_kind::leak) return found_.summary + at(found_.where);
-      return fmt::format("{} (thread {}{})", found_.summary, found_.lane, at(found_.where));
+      return fmt::format("{} (thread {}{})", found_.summary, found_.thread, at(found_.where));
     }
     const std::string& name = name_of_location(*found_.access);
     if (found_.kind == failure_kind::data_race) return race(name);
@@ -90,7 +90,7 @@ class wording {
   std::string race(const std::string& name) const {
     if (found_.other == nullptr) {
       return fmt::format("{} of {} does not happen before thread {} frees its memory{}",
-                         phrase(*found_.access), name, found_.lane, at(found_.where));
+                         phrase(*found_.access), name, found_.thread, at(found_.where));
     }
     std::string said = fmt::format("{} and {} race on {}: neither happens before the other",
                                    phrase(*found_.other), phrase(*found_.access), name);
@@ -98,7 +98,7 @@ class wording {
       const bool acquires = (link->mode & mode::acquire) != 0;
       const event& source = *link->source;
       const bool releases = source.released != nullptr &&
-                            (*source.released)[found_.other->lane] >= found_.other->index;
+                            (*source.released)[found_.other->thread] >= found_.other->index;
       const char* lack = acquires   ? "the write does not release"
                          : releases ? "the read does not acquire"
                                     : "the write does not release and the read does not acquire";
@@ -114,13 +114,13 @@ class wording {
       if (!said.empty()) said += '\n';
       if (each.spinning) {
         said += fmt::format("thread {} spins for ever{}: no write will change what it reads",
-                            each.lane, at(describe(each.where)));
+                            each.thread, at(describe(each.where)));
       } else if (each.at->act == action::lock) {
         said += fmt::format("thread {} waits for ever to lock {}{}, which thread {} holds",
-                            each.lane, name_of_location(*each.at), at(step(*each.at).place),
-                            each.at->source->lane);
+                            each.thread, name_of_location(*each.at), at(step(*each.at).place),
+                            each.at->source->thread);
       } else {
-        said += fmt::format("thread {} waits for ever on {}{}: no notify will wake it", each.lane,
+        said += fmt::format("thread {} waits for ever on {}{}: no notify will wake it", each.thread,
                             name_of_location(*each.at), at(step(*each.at).place));
       }
     }
@@ -142,7 +142,7 @@ failure describe_failure(const finding& found, const execution_view& execution) 
   for (const event* cited : {found.other, found.access}) {
     if (cited == nullptr || !is_outside_graph(*cited)) continue;
     const auto next = std::find_if(shown.begin(), shown.end(), [&](const event* step) {
-      return step->lane == cited->lane && step->index == cited->index;
+      return step->thread == cited->thread && step->index == cited->index;
     });
     shown.insert(next, cited);
   }
@@ -151,8 +151,8 @@ failure describe_failure(const finding& found, const execution_view& execution) 
                     .message = wording(found, execution.events, traced, true).text(),
                     .summary = wording(found, execution.events, traced, false).text(),
                     .place = found.where,
-                    .thread = found.lane,
-                    .schedule = encode_schedule(in_order, found.lane)};
+                    .thread = found.thread,
+                    .schedule = encode_schedule(in_order, found.thread)};
   std::vector<const event*> culprits{found.access, found.other};
   if (found.kind == failure_kind::data_race && found.other != nullptr) {
     culprits.push_back(find_broken_link(execution.events, *found.other, *found.access));

@@ -13,7 +13,7 @@
 namespace fencepost::detail::rc11 {
 
 struct waiter {
-  int lane;
+  int thread;
   const event* at;  // the lock or wait, or the last read of a spin; may be null for a spin
   bool spinning;
   place where;
@@ -21,7 +21,7 @@ struct waiter {
 
 struct finding {
   failure_kind kind = failure_kind::check;
-  int lane = 0;
+  int thread = 0;
   std::string summary{};  // empty where the events below say it all
   source_place where{};
   const event* access = nullptr;  // of a race or a use after destruction

@@ -43,7 +43,7 @@ void find_load_buffering(const graph& searched, const event& operation, site_pai
 
 enum class waiting : std::uint8_t { no, discarded, spinning, at_last_event };
 
-struct lane_wait {
+struct thread_wait {
   waiting why = waiting::no;
   std::uint32_t mark = 0;  // for a spinning thread, its last event before the failed evaluation
   place where = nowhere;
@@ -51,6 +51,6 @@ struct lane_wait {
 
 // For a graph to which no thread can add: whether it is an execution in which the waiting threads
 // never go on, as opposed to one in which some thread has merely not yet seen a newer value.
-bool waits_for_ever(const graph& searched, const std::array<lane_wait, max_lanes>& waits);
+bool waits_for_ever(const graph& searched, const std::array<thread_wait, thread_numbers>& waits);
 
 }  // namespace fencepost::detail::rc11

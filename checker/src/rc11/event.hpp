@@ -118,30 +118,30 @@ struct event : lineage, decision {
   action act;
   action quick_act;  // `act`, unless replaying it takes more than returning its value
   event_kind kind;
-  std::uint8_t lane;
+  std::uint8_t thread;
   std::uint8_t success_mode;
   std::uint8_t failure_mode;
   bool revisitor;  // a write that an older read was changed to read from
   bool first;      // in its thread, so `prev` is a spawn
   value_type type;
   object_kind object;
-  std::uint32_t index;  // in its lane, from 1; 0 for an initial write
+  std::uint32_t index;  // in its thread, from 1; 0 for an initial write
   std::uint32_t stamp;  // insertion order
   std::uint32_t co_index;
   std::uint32_t spent;  // spurious failures and wake-ups of this thread, before this event
   std::uint64_t ran;    // when the model last took this step
 
   const void* address;
-  std::uint64_t operand;   // for a spawn, the number of threads; for a join, their lanes
-  std::uint64_t expected;  // for a spawn, the lanes
+  std::uint64_t operand;   // for a spawn, the number of threads; for a join, their threads
+  std::uint64_t expected;  // for a spawn, the threads
   location* loc;
   site* success_site;
   site* failure_site;
   place where = nowhere;
 
   event* prev;       // in program order
-  event* successor;  // in its lane
-  event** link;      // what points to it in its lane
+  event* successor;  // in its thread
+  event** link;      // what points to it in its thread
   event* elsewhere;  // the latest before it in program order that is not at its location
   event* older;      // in stamp order
   event* newer;
@@ -183,11 +183,13 @@ struct location {
 
 // `later` may be `earlier` itself.
 inline bool happens_before(const event& earlier, const event& later) {
-  return earlier.index <= (earlier.lane == later.lane ? later.index : (*later.hb)[earlier.lane]);
+  return earlier.index <=
+         (earlier.thread == later.thread ? later.index : (*later.hb)[earlier.thread]);
 }
 
 inline bool in_past(const event& earlier, const event& later) {
-  return earlier.index <= (earlier.lane == later.lane ? later.index : (*later.past)[earlier.lane]);
+  return earlier.index <=
+         (earlier.thread == later.thread ? later.index : (*later.past)[earlier.thread]);
 }
 
 // Whether a read leaves its thread waiting.

@@ -22,13 +22,13 @@ explorer::explorer(const search_request& request)
       tree_(graph_, static_cast<std::uint32_t>(request.model.spurious),
             request.search.share && request.search.samples == 0 ? &*request.search.share : nullptr),
       exceptions_(reinterpret_cast<exception_state*>(abi::__cxa_get_globals())) {
-  for (int number = 0; number < max_lanes; ++number) {
-    lanes_[number].number = number;
-    lanes_[number].bit = lane_bit(number);
-    lanes_[number].arena = model_memory::arena_of(number);
-    lanes_[number].events = &graph_.lane(number);
+  for (int number = 0; number < thread_numbers; ++number) {
+    threads_[number].number = number;
+    threads_[number].bit = thread_bit(number);
+    threads_[number].arena = model_memory::arena_of(number);
+    threads_[number].events = &graph_.thread(number);
   }
-  map_stack(lanes_[0]);
+  map_stack(threads_[0]);
 }
 
 result explorer::search() {
@@ -137,14 +137,14 @@ void explorer::conclude_run() {
 
 [[gnu::noinline]] void explorer::find_endless_wait() {
   if (!waits_for_ever(graph_, waits_)) return;
-  finding_ = {.kind = failure_kind::deadlock, .lane = std::countr_zero(blocked_)};
-  for (lane_set rest = blocked_; rest != 0; rest &= rest - 1) {
-    const lane& stuck = lanes_[std::countr_zero(rest)];
-    const lane_wait& wait = waits_[stuck.number];
+  finding_ = {.kind = failure_kind::deadlock, .thread = std::countr_zero(blocked_)};
+  for (thread_set rest = blocked_; rest != 0; rest &= rest - 1) {
+    const thread& stuck = threads_[std::countr_zero(rest)];
+    const thread_wait& wait = waits_[stuck.number];
     const bool spinning = wait.why == waiting::spinning;
     if (spinning && finding_.kind != failure_kind::livelock) {
       finding_.kind = failure_kind::livelock;
-      finding_.lane = stuck.number;
+      finding_.thread = stuck.number;
       finding_.where = describe(wait.where);
     }
     const bool stepped = !spinning || stuck.done() > wait.mark;
@@ -171,7 +171,7 @@ bool explorer::changes_conflict() {
 [[gnu::cold, gnu::noinline]] void explorer::note_conflict(const event& access, const event* other) {
   const bool ordered = other == nullptr || happens_before(*other, access);
   finding_ = {.kind = ordered ? failure_kind::use_after_destroy : failure_kind::data_race,
-              .lane = access.lane,
+              .thread = access.thread,
               .access = &access,
               .other = other};
 }
@@ -183,7 +183,7 @@ bool explorer::changes_conflict() {
   found_.verdict = verdict::failed;
   if (finding_.repeatable) {
     const std::string schedule =
-        encode_schedule(events_run_since(graph_, run_start_), finding_.lane);
+        encode_schedule(events_run_since(graph_, run_start_), finding_.thread);
     run_guided(guide::decode(schedule).value());
     if (ending_ != ending::failed) {
       found_.verdict = verdict::failed;
@@ -233,7 +233,7 @@ void explorer::replay_schedule(const std::string& schedule) {
   source_place found_at = on_stack ? describe_caller() : source_place{};
   if (found_at.file.empty()) found_at = describe(where);
   finding_ = {.kind = kind,
-              .lane = current_->number,
+              .thread = current_->number,
               .summary = std::string(summary),
               .where = std::move(found_at),
               .repeatable = !crashed && summary != not_deterministic};
@@ -269,7 +269,7 @@ void explorer::freeing(const void* block, std::size_t size, place where) {
     wait_for_turn();
     model_memory::entered = nullptr;
     finding_ = {.kind = failure_kind::data_race,
-                .lane = current_->number,
+                .thread = current_->number,
                 .where = describing_ ? describe_caller() : describe(where),
                 .access = access};
     end_run(ending::failed);
@@ -279,7 +279,7 @@ void explorer::freeing(const void* block, std::size_t size, place where) {
 moment explorer::now() {
   moment found{.thread = current_->number};
   const event& last = *current_->last;
-  for (int number = 0; number < graph_.lane_count(); ++number) {
+  for (int number = 0; number < graph_.thread_count(); ++number) {
     found.steps[number] = (*last.hb)[number];
   }
   found.steps[found.thread] = current_->done();

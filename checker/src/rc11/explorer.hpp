@@ -35,7 +35,7 @@ class explorer : public model_run {
   [[noreturn]] void fail(failure_kind kind, std::string_view summary, place where) final;
   [[noreturn]] void give_up(std::string_view reason) final;
   [[noreturn]] void discard() final;
-  int current_lane() const final { return current_->number; }
+  int current_thread() const final { return current_->number; }
   moment now() final;
   void freeing(const void* block, std::size_t size, place where) override;
 
@@ -66,11 +66,11 @@ class explorer : public model_run {
     // A join that leaves one thread running needs no event at the end of each of the others:
     // everything happens before it.
     bool marks_finish;
-    lane_set members = 0;
+    thread_set members = 0;
     int joiner = -1;
   };
 
-  struct alignas(128) lane {
+  struct alignas(128) thread {
     boost::context::detail::fcontext_t context = nullptr;
     model_memory::arena* arena = nullptr;
     const std::vector<event*>* events = nullptr;
@@ -78,7 +78,7 @@ class explorer : public model_run {
     event* last = nullptr;  // the thread's latest step in this run, or the spawn that began it
 
     int number = 0;
-    lane_set bit = 0;
+    thread_set bit = 0;
 
     const event* joined_by = nullptr;
     const team* member_of = nullptr;
@@ -95,7 +95,7 @@ class explorer : public model_run {
   enum class ending : std::uint8_t { complete, stalled, pruned, foreign, failed, given_up };
 
   // For the instrumented front end, which sets `instrumented_`.
-  virtual void switching_to(const lane& /*next*/) {}
+  virtual void switching_to(const thread& /*next*/) {}
   virtual location& locate(const void* address, value_type type) {
     return graph_.locate(address, type);
   }
@@ -119,27 +119,29 @@ class explorer : public model_run {
   // threads.cpp
   void run_model();
   static void thread_main(boost::context::detail::transfer_t from);
-  void map_stack(lane& user);
-  void start_lane(lane& started, event& origin) const;
-  lane_set free_lanes(int count, place where);
+  void map_stack(thread& user);
+  void start_thread(thread& started, event& origin) const;
+  thread_set free_threads(int count, place where);
   void spawn(team& started);
   event& add_spawn(const thread_group& group);
   void join(team& joined, place where);
   void follow_leader();
   void mark_finish();
   [[noreturn]] void finish_thread();
-  [[noreturn]] void block(lane_wait wait);
+  [[noreturn]] void block(thread_wait wait);
   [[noreturn]] void end_run(ending why);
   bool is_ready(const event& step) const {
     return step.source == nullptr || step.source->ran > run_start_;
   }
   void wait_for_turn();
   // The lowest of a set that is not empty.
-  lane& lane_at(lane_set lanes) { return lanes_[static_cast<unsigned>(__builtin_ctzll(lanes))]; }
-  lane* next_lane();
+  thread& thread_at(thread_set threads) {
+    return threads_[static_cast<unsigned>(__builtin_ctzll(threads))];
+  }
+  thread* next_thread();
   void hand_over();
   [[noreturn]] void leave();
-  void switch_to(lane& next);
+  void switch_to(thread& next);
 
   // operations.cpp
   event* replay(action act, const void* address, place where);
@@ -161,20 +163,20 @@ class explorer : public model_run {
   survey survey_;
   site_pairs load_buffering_;
 
-  std::array<lane, max_lanes> lanes_;
-  lane home_;  // the search itself, on the caller's stack
-  lane* current_ = &home_;
-  lane* previous_ = nullptr;
+  std::array<thread, thread_numbers> threads_;
+  thread home_;  // the search itself, on the caller's stack
+  thread* current_ = &home_;
+  thread* previous_ = nullptr;
   exception_state* exceptions_;
-  lane_set runnable_ = 0;
-  lane_set parked_ = 0;  // runnable, but at a new operation before its turn
-  lane_set unjoined_ = 0;
-  lane_set finished_ = 0;
-  lane_set joined_early_ = 0;  // while other threads ran on; `joined_by` says where
+  thread_set runnable_ = 0;
+  thread_set parked_ = 0;  // runnable, but at a new operation before its turn
+  thread_set unjoined_ = 0;
+  thread_set finished_ = 0;
+  thread_set joined_early_ = 0;  // while other threads ran on; `joined_by` says where
   bool has_leaders_ = false;
   bool instrumented_ = false;
-  lane_set blocked_ = 0;
-  std::array<lane_wait, max_lanes> waits_;
+  thread_set blocked_ = 0;
+  std::array<thread_wait, thread_numbers> waits_;
 
   // Every step of every run gets the next tick, so an event has run if `ran > run_start_`.
   std::uint64_t tick_ = 0;
@@ -195,7 +197,7 @@ inline void explorer::take_step(event& step) {
 
 // Takes the thread's next operation from the graph, or returns null if it has no more there.
 inline event* explorer::replay(action act, const void* address, place where) {
-  const lane& me = *current_;
+  const thread& me = *current_;
   if (me.next == nullptr) return nullptr;
   event& step = *me.next;
   if (step.act != act || step.address != address || step.prev != me.last) [[unlikely]] {

@@ -144,7 +144,7 @@ location& graph::locate_incarnation(const void* address, std::size_t size,
   return *loc;
 }
 
-event& graph::append(int lane, event& prev, action act, event_kind kind, location* loc) {
+event& graph::append(int thread, event& prev, action act, event_kind kind, location* loc) {
   event& added = events_.take();
   added.ran = 0;
   static_cast<lineage&>(added) = prev;
@@ -152,9 +152,9 @@ event& graph::append(int lane, event& prev, action act, event_kind kind, locatio
   added.act = act;
   added.quick_act = act != action::wait ? act : action::finish;
   added.kind = kind;
-  added.lane = static_cast<std::uint8_t>(lane);
+  added.thread = static_cast<std::uint8_t>(thread);
   added.revisitor = false;
-  added.first = prev.lane != lane;
+  added.first = prev.thread != thread;
   added.spent = prev.spent;
   if (prev.fails_spuriously() || (prev.may_spend() && prev.value != 0)) {
     ++added.spent;
@@ -174,17 +174,17 @@ event& graph::append(int lane, event& prev, action act, event_kind kind, locatio
   added.newer = &root_;
   added.older->newer = root_.older = &added;
   added.leader = added.successor = nullptr;
-  added.index = ++lane_sizes_.steps[lane];
-  added.link = added.index == 1 ? &heads_[lane] : &lanes_[lane].back()->successor;
+  added.index = ++thread_sizes_.steps[thread];
+  added.link = added.index == 1 ? &heads_[thread] : &threads_[thread].back()->successor;
   *added.link = &added;
-  lanes_[lane].push_back(&added);
+  threads_[thread].push_back(&added);
 
   ++size_;
   return added;
 }
 
 event& graph::append_write_half(event& read) {
-  event& write = append(read.lane, read, read.act, event_kind::write, read.loc);
+  event& write = append(read.thread, read, read.act, event_kind::write, read.loc);
   write.rmw = true;
   write.type = read.type;
   write.success_site = read.success_site;
@@ -205,7 +205,7 @@ void graph::read_from(event& read, event& source, std::uint8_t variant) {
   read.past = read.prev->past;
   if (!in_past(source, read)) {
     vector_clock& past = join_of(*read.past, *source.past);
-    past.raise(source.lane, source.index);
+    past.raise(source.thread, source.index);
     read.past = &past;
   }
   if ((read.mode & mode::acquire) != 0 && source.released != nullptr) {
@@ -246,7 +246,7 @@ void graph::finish_write(event& write, std::uint64_t value, std::uint8_t write_m
   set_mode(write, write_mode);
   if ((write_mode & mode::release) != 0) {
     vector_clock& released = copy_of(*write.hb);
-    released.steps[write.lane] = write.index;
+    released.steps[write.thread] = write.index;
     write.released = &released;
   } else {
     write.released = is_atomic(write.act) ? write.fenced : nullptr;
@@ -269,7 +269,7 @@ void graph::finish_fence(event& fence, std::uint8_t fence_mode) {
   }
   if ((fence_mode & mode::release) != 0) {
     vector_clock& released = copy_of(hb);
-    released.steps[fence.lane] = fence.index;
+    released.steps[fence.thread] = fence.index;
     fence.fenced = &released;
   }
   if (fence.is_sc()) {
@@ -278,21 +278,21 @@ void graph::finish_fence(event& fence, std::uint8_t fence_mode) {
   }
 }
 
-void graph::finish_spawn(event& spawn, lane_set children, bool alone) {
+void graph::finish_spawn(event& spawn, thread_set children, bool alone) {
   spawn.expected = children;
-  lane_count_ = std::max(lane_count_, static_cast<int>(std::bit_width(children)));
+  thread_count_ = std::max(thread_count_, static_cast<int>(std::bit_width(children)));
   // Wider entries of the clocks already made are still the zeros that they began as.
-  quads_ = (lane_count_ + 3) / 4;
+  quads_ = (thread_count_ + 3) / 4;
   vector_clock& hb = copy_of(*spawn.hb);
   vector_clock& past = spawn.past == spawn.hb ? hb : copy_of(*spawn.past);
-  hb.steps[spawn.lane] = past.steps[spawn.lane] = spawn.index;
+  hb.steps[spawn.thread] = past.steps[spawn.thread] = spawn.index;
   spawn.hb = &hb;
   spawn.past = &past;
   if (alone) spawn.settled = &hb;
 }
 
-void graph::finish_join(event& join, lane_set children, bool alone) {
-  vector_clock& hb = copy_of(alone ? lane_sizes_ : *join.hb);
+void graph::finish_join(event& join, thread_set children, bool alone) {
+  vector_clock& hb = copy_of(alone ? thread_sizes_ : *join.hb);
   join.hb = &hb;
   if (alone) {
     join.past = join.settled = &hb;
@@ -301,18 +301,18 @@ void graph::finish_join(event& join, lane_set children, bool alone) {
   vector_clock& past = copy_of(*join.past);
   join.past = &past;
   for (; children != 0; children &= children - 1) {
-    const event& last = *lanes_[std::countr_zero(children)].back();
+    const event& last = *threads_[std::countr_zero(children)].back();
     hb.assign_join(hb, *last.hb, quads_);
     past.assign_join(past, *last.past, quads_);
-    hb.raise(last.lane, last.index);
-    past.raise(last.lane, last.index);
+    hb.raise(last.thread, last.index);
+    past.raise(last.thread, last.index);
   }
 }
 
 void graph::finish_follow(event& follow, const event& leader) {
   const event& whole = leader.kind == event_kind::read && leader.rmw ? *leader.successor : leader;
   vector_clock& past = join_of(*follow.past, *whole.past);
-  past.raise(whole.lane, whole.index);
+  past.raise(whole.thread, whole.index);
   follow.past = &past;
   follow.leader = &leader;
 }
@@ -321,8 +321,8 @@ void graph::unlink(event& hidden) {
   hidden.older->newer = hidden.newer;
   hidden.newer->older = hidden.older;
   *hidden.link = nullptr;
-  lanes_[hidden.lane].pop_back();
-  --lane_sizes_.steps[hidden.lane];
+  threads_[hidden.thread].pop_back();
+  --thread_sizes_.steps[hidden.thread];
   --size_;
   if (hidden.is_sc()) {
     --sc_events_;
@@ -339,8 +339,8 @@ void graph::unlink(event& hidden) {
 void graph::relink(event& hidden) {
   hidden.older->newer = hidden.newer->older = &hidden;
   *hidden.link = &hidden;
-  lanes_[hidden.lane].push_back(&hidden);
-  ++lane_sizes_.steps[hidden.lane];
+  threads_[hidden.thread].push_back(&hidden);
+  ++thread_sizes_.steps[hidden.thread];
   ++size_;
   if (hidden.is_sc()) {
     ++sc_events_;

@@ -20,9 +20,9 @@ class graph {
   graph& operator=(const graph&) = delete;
 
   std::size_t size() const { return size_; }
-  int lane_count() const { return lane_count_; }
-  const std::vector<event*>& lane(int number) const { return lanes_[number]; }
-  event* first_of(int lane) const { return heads_[lane]; }
+  int thread_count() const { return thread_count_; }
+  const std::vector<event*>& thread(int number) const { return threads_[number]; }
+  event* first_of(int thread) const { return heads_[thread]; }
   // Comes before every event, and closes the ring of `older` and `newer`.
   event& root() { return root_; }
   const event& root() const { return root_; }
@@ -39,7 +39,7 @@ class graph {
   const std::map<const void*, location>& locations() const { return locations_; }
 
   // Adds an event after `prev`, which is a spawn if the thread has taken no step yet.
-  event& append(int lane, event& prev, action act, event_kind kind, location* loc = nullptr);
+  event& append(int thread, event& prev, action act, event_kind kind, location* loc = nullptr);
   event& append_write_half(event& read);
 
   // Gives a read its source, and with it its value, order and clocks.
@@ -56,11 +56,11 @@ class graph {
   void finish_write(event& write, std::uint64_t value, std::uint8_t write_mode);
   void finish_fence(event& fence, std::uint8_t fence_mode);
   // `alone` says that no other thread is running.
-  void finish_spawn(event& spawn, lane_set children, bool alone);
-  void finish_join(event& join, lane_set children, bool alone);
+  void finish_spawn(event& spawn, thread_set children, bool alone);
+  void finish_join(event& join, thread_set children, bool alone);
   void finish_follow(event& follow, const event& leader);
 
-  // Hides the last event of its lane, and shows it again; calls must nest.
+  // Hides the last event of its thread, and shows it again; calls must nest.
   void unlink(event& hidden);
   void relink(event& hidden);
 
@@ -77,15 +77,15 @@ class graph {
   location& add_location(const void* address);
   location& find_location(const void* address);
 
-  std::array<std::vector<event*>, max_lanes> lanes_;
-  std::array<event*, max_lanes> heads_{};
-  int lane_count_ = 1;
+  std::array<std::vector<event*>, thread_numbers> threads_;
+  std::array<event*, thread_numbers> heads_{};
+  int thread_count_ = 1;
   int quads_ = 1;
   std::size_t size_ = 0;
   std::uint32_t sc_events_ = 0;
   std::uint32_t sc_fences_ = 0;
   vector_clock zero_;
-  vector_clock lane_sizes_;
+  vector_clock thread_sizes_;
   event root_{};
   pool<event> events_;
   pool<vector_clock> clocks_;

@@ -10,22 +10,23 @@
 namespace fencepost::detail::rc11 {
 namespace {
 
-using lane_waits = std::array<lane_wait, max_lanes>;
+using thread_waits = std::array<thread_wait, thread_numbers>;
 
 // Skips read-modify-writes that stored what they read, such as other failed test-and-sets, and the
 // locks and unlocks of loops that poll under a mutex.
-bool would_read_the_same_again(const event& read, const lane_waits& waits) {
+bool would_read_the_same_again(const event& read, const thread_waits& waits) {
   if (read.fails_spuriously()) return false;
   const std::vector<event*>& co = read.loc->co;
   return std::all_of(co.begin() + read.source->co_index + 1, co.end(), [&](const event* write) {
-    const lane_wait& writer = waits[write->lane];
+    const thread_wait& writer = waits[write->thread];
     if (writer.why == waiting::spinning && write->index > writer.mark) return true;
     return write->rmw && write->value == write->prev->value;
   });
 }
 
-bool spins_for_ever(const std::vector<event*>& lane, std::uint32_t mark, const lane_waits& waits) {
-  return std::all_of(lane.begin() + mark, lane.end(), [&](const event* step) {
+bool spins_for_ever(const std::vector<event*>& thread, std::uint32_t mark,
+                    const thread_waits& waits) {
+  return std::all_of(thread.begin() + mark, thread.end(), [&](const event* step) {
     if (step->act == action::choice) return false;
     return step->kind != event_kind::read || would_read_the_same_again(*step, waits);
   });
@@ -94,16 +95,17 @@ class notify_matching {
 
 }  // namespace
 
-bool waits_for_ever(const graph& searched, const std::array<lane_wait, max_lanes>& waits) {
+bool waits_for_ever(const graph& searched, const std::array<thread_wait, thread_numbers>& waits) {
   std::vector<const event*> atomic_waits;
-  for (int lane = 0; lane < searched.lane_count(); ++lane) {
-    const lane_wait& wait = waits[lane];
+  for (int thread = 0; thread < searched.thread_count(); ++thread) {
+    const thread_wait& wait = waits[thread];
     if (wait.why == waiting::discarded) return false;
-    if (wait.why == waiting::spinning && !spins_for_ever(searched.lane(lane), wait.mark, waits)) {
+    if (wait.why == waiting::spinning &&
+        !spins_for_ever(searched.thread(thread), wait.mark, waits)) {
       return false;
     }
     if (wait.why != waiting::at_last_event) continue;
-    const event& last = *searched.lane(lane).back();
+    const event& last = *searched.thread(thread).back();
     const event& latest = *last.loc->co.back();
     if (last.act == action::wait) atomic_waits.push_back(&last);
     if (last.act == action::lock && last.source != &latest) return false;

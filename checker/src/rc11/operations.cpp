@@ -28,9 +28,9 @@ bool is_harmless_in_failed_attempt(const event& step) {
 event& explorer::append(action act, event_kind kind, const void* address, value_type type,
                         place where) {
   wait_for_turn();
-  lane& me = *current_;
+  thread& me = *current_;
   const bool counts = act != action::construct && act != action::destroy;
-  const std::uint32_t steps = me.last->lane == me.number ? me.last->steps : 0;
+  const std::uint32_t steps = me.last->thread == me.number ? me.last->steps : 0;
   if (counts ? steps >= model_.max_steps : me.last->index >= steps + max_lifetime_events)
       [[unlikely]] {
     exceed_limit(counts, where);
@@ -121,7 +121,7 @@ site& explorer::use_site(const order_ref& order, access_kind access, bool cas_fa
 
 // Most operations of most runs are replayed, with nothing to wait for; this is replay() for them.
 atomic_outcome explorer::perform(const atomic_op& op) {
-  lane& me = *current_;
+  thread& me = *current_;
   event* const step = me.next;
   if (step == nullptr || step->quick_act != action_of(op.kind) || step->address != op.address ||
       step->operand != op.operand || step->expected != op.expected || step->prev != me.last ||
@@ -204,7 +204,7 @@ const event& explorer::synchronise(action act, const void* address, value_kind k
   if (const event* step = replay(act, address, where)) return *step;
   const ordinary_heap scope;
   event& added = append(act, event_kind::read, address, {kind, 1}, where);
-  added.operand = lane_bit(added.lane);
+  added.operand = thread_bit(added.thread);
   added.success_mode = kind == value_kind::mutex ? mode::acquire : 0;
   added.failure_mode = 0;
   if (has_leaders_) added.leader = leader_of(added);
@@ -231,7 +231,7 @@ void explorer::unlock(const void* mutex, place where) {
   graph_.finish_write(added, 0, mode::release);
   tree_.add_write(added);
   commit(added);
-  if (!holder.rmw || holder.lane != added.lane) {
+  if (!holder.rmw || holder.thread != added.thread) {
     fail(failure_kind::misuse, "a thread unlocked a mutex that it does not hold", where);
   }
 }
@@ -284,7 +284,7 @@ void explorer::discard() {
 }
 
 void explorer::attempt_failed(std::uint64_t mark, place where) {
-  const lane& me = *current_;
+  const thread& me = *current_;
   for (auto index = static_cast<std::uint32_t>(mark); index < me.done(); ++index) {
     const event& step = *(*me.events)[index];
     if (is_harmless_in_failed_attempt(step)) continue;

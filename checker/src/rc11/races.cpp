@@ -28,14 +28,14 @@ const event* find_recent_access(const location& loc, const event* skipped, Predi
 // other than through the read's own location.
 [[gnu::noinline]] bool leaves_thread_elsewhere(const graph& searched, const event& read,
                                                const event& point) {
-  const std::vector<event*>& lane = searched.lane(read.lane);
-  for (std::uint32_t index = read.index; index < (*point.past)[read.lane]; ++index) {
-    const event& later = *lane[index];
+  const std::vector<event*>& thread = searched.thread(read.thread);
+  for (std::uint32_t index = read.index; index < (*point.past)[read.thread]; ++index) {
+    const event& later = *thread[index];
     if (later.act == action::spawn || later.act == action::finish) return true;
     if (later.kind != event_kind::write || later.loc == read.loc) continue;
     if (later.type.kind == value_kind::condition) continue;
     for (const event* seen = later.readers; seen != nullptr; seen = seen->next_reader) {
-      if (seen->lane != read.lane && in_past(*seen, point)) return true;
+      if (seen->thread != read.thread && in_past(*seen, point)) return true;
     }
   }
   return false;
@@ -67,7 +67,8 @@ const event* find_broken_link(const graph& searched, const event& earlier, const
     if (read->kind != event_kind::read || !is_atomic(read->act) || !in_past(*read, later)) continue;
     if (happens_before(earlier, *read) || !happens_before(earlier, *read->source)) continue;
     // Prefer the racing thread's own read, and the last of those.
-    if (found == nullptr || found->lane != later.lane || read->lane == later.lane) found = read;
+    if (found == nullptr || found->thread != later.thread || read->thread == later.thread)
+      found = read;
   }
   return found;
 }
@@ -82,7 +83,7 @@ void find_load_buffering(const graph& searched, const event& operation, site_pai
         found.emplace(read->success_site, operation.success_site);
       }
     }
-    if (is_plain((*write)->act) || (*write)->index <= (*point.settled)[(*write)->lane]) return;
+    if (is_plain((*write)->act) || (*write)->index <= (*point.settled)[(*write)->thread]) return;
   }
 }
 

@@ -29,7 +29,7 @@ std::optional<std::uint64_t> get_number(std::string_view& bytes, std::uint64_t l
 // `action` are therefore part of the format: add new ones at the end.
 std::uint32_t fingerprint_with(std::uint32_t hash, const event& operation) {
   const auto mix = [&](unsigned byte) { hash = (hash ^ byte) * 16777619 + 1; };
-  mix(operation.lane);
+  mix(operation.thread);
   mix(static_cast<unsigned>(operation.act));
   for (const site* used : {operation.success_site, operation.failure_site}) {
     if (used == nullptr) continue;
@@ -55,8 +55,8 @@ std::uint64_t distance_of(const event& operation, std::uint64_t run_start) {
 
 std::vector<const event*> events_run_since(const graph& searched, std::uint64_t run_start) {
   std::vector<const event*> found;
-  for (int lane = 0; lane < searched.lane_count(); ++lane) {
-    for (const event* step : searched.lane(lane)) {
+  for (int thread = 0; thread < searched.thread_count(); ++thread) {
+    for (const event* step : searched.thread(thread)) {
       if (step->ran > run_start) found.push_back(step);
     }
   }
@@ -66,26 +66,26 @@ std::vector<const event*> events_run_since(const graph& searched, std::uint64_t 
 }
 
 std::uint64_t pretend_to_run(const graph& searched, std::uint64_t tick) {
-  std::array<std::uint32_t, max_lanes> done{};
+  std::array<std::uint32_t, thread_numbers> done{};
   const auto can_run = [&](const event& step) {
-    for (int lane = 0; lane < searched.lane_count(); ++lane) {
-      if (lane != step.lane && (*step.past)[lane] > done[lane]) return false;
+    for (int thread = 0; thread < searched.thread_count(); ++thread) {
+      if (thread != step.thread && (*step.past)[thread] > done[thread]) return false;
     }
     return true;
   };
   for (std::uint64_t before = tick + 1; before != tick;) {
     before = tick;
-    for (int lane = 0; lane < searched.lane_count(); ++lane) {
-      const std::vector<event*>& steps = searched.lane(lane);
-      while (done[lane] < steps.size() && can_run(*steps[done[lane]])) {
-        steps[done[lane]++]->ran = ++tick;
+    for (int thread = 0; thread < searched.thread_count(); ++thread) {
+      const std::vector<event*>& steps = searched.thread(thread);
+      while (done[thread] < steps.size() && can_run(*steps[done[thread]])) {
+        steps[done[thread]++]->ran = ++tick;
       }
     }
   }
   return tick;
 }
 
-std::string encode_schedule(std::span<const event* const> in_order, int failed_lane) {
+std::string encode_schedule(std::span<const event* const> in_order, int failed_thread) {
   std::vector<const event*> operations;
   std::copy_if(
       in_order.begin(), in_order.end(), std::back_inserter(operations), [](const event* step) {
@@ -99,16 +99,16 @@ std::string encode_schedule(std::span<const event* const> in_order, int failed_l
     fingerprint = fingerprint_with(fingerprint, operation);
     ++count;
     const std::uint64_t distance = distance_of(operation, operations.front()->ran - 1);
-    const bool goes_on = i + 1 < operations.size() && operations[i + 1]->lane == operation.lane;
+    const bool goes_on = i + 1 < operations.size() && operations[i + 1]->thread == operation.thread;
     if (goes_on && distance == 0 && operation.variant == 0) continue;
-    put_number(stretches, operation.lane);
+    put_number(stretches, operation.thread);
     put_number(stretches, std::exchange(count, 0));
     put_number(stretches, distance);
     put_number(stretches, operation.variant);
   }
   std::string bytes;
   put_number(bytes, schedule_format);
-  put_number(bytes, failed_lane);
+  put_number(bytes, failed_thread);
   put_number(bytes, fingerprint);
   return bytes + stretches;
 }
@@ -116,29 +116,29 @@ std::string encode_schedule(std::span<const event* const> in_order, int failed_l
 std::optional<guide> guide::decode(std::string_view bytes) {
   constexpr std::uint64_t any = std::numeric_limits<std::uint32_t>::max();
   if (get_number(bytes, any) != schedule_format) return std::nullopt;
-  const auto failed_lane = get_number(bytes, max_threads);
+  const auto failed_thread = get_number(bytes, max_threads);
   const auto fingerprint = get_number(bytes, any);
-  if (!failed_lane || !fingerprint) return std::nullopt;
+  if (!failed_thread || !fingerprint) return std::nullopt;
   guide decoded;
-  decoded.failed_lane_ = static_cast<int>(*failed_lane);
+  decoded.failed_thread_ = static_cast<int>(*failed_thread);
   decoded.fingerprint_ = static_cast<std::uint32_t>(*fingerprint);
   while (!bytes.empty()) {
-    const auto lane = get_number(bytes, max_threads);
+    const auto thread = get_number(bytes, max_threads);
     const auto count = get_number(bytes, any);
     const auto distance = get_number(bytes, any);
-    const auto variant = get_number(bytes, max_lanes);
-    if (!lane || count.value_or(0) == 0 || !distance || !variant) return std::nullopt;
+    const auto variant = get_number(bytes, thread_numbers);
+    if (!thread || count.value_or(0) == 0 || !distance || !variant) return std::nullopt;
     decoded.stretches_.push_back(
-        {static_cast<int>(*lane),
+        {static_cast<int>(*thread),
          *count,
          {static_cast<std::uint32_t>(*distance), static_cast<std::uint8_t>(*variant)}});
   }
   return decoded;
 }
 
-bool guide::has_more_for(int lane) const {
+bool guide::has_more_for(int thread) const {
   return std::any_of(stretches_.begin() + static_cast<std::ptrdiff_t>(next_), stretches_.end(),
-                     [&](const stretch& each) { return each.lane == lane; });
+                     [&](const stretch& each) { return each.thread == thread; });
 }
 
 guide::turn guide::take(const event& operation) {

@@ -25,7 +25,7 @@ std::vector<const event*> events_run_since(const graph& searched, std::uint64_t 
 // Numbers all the events from `tick` on, in some order in which they can run; returns the last.
 std::uint64_t pretend_to_run(const graph& searched, std::uint64_t tick);
 
-std::string encode_schedule(std::span<const event* const> in_order, int failed_lane);
+std::string encode_schedule(std::span<const event* const> in_order, int failed_thread);
 
 class guide {
  public:
@@ -39,15 +39,15 @@ class guide {
 
   bool finished() const { return next_ == stretches_.size(); }
   // Whose turn it is; once finished, the thread that failed.
-  int lane() const { return finished() ? failed_lane_ : stretches_[next_].lane; }
+  int thread() const { return finished() ? failed_thread_ : stretches_[next_].thread; }
   std::uint64_t operations_taken() const { return taken_; }
-  bool has_more_for(int lane) const;
+  bool has_more_for(int thread) const;
   turn take(const event& operation);
   bool saw_the_same_operations() const { return finished() && seen_ == fingerprint_; }
 
  private:
   struct stretch {
-    int lane;
+    int thread;
     std::uint64_t count;
     turn last;
   };
@@ -55,7 +55,7 @@ class guide {
   std::vector<stretch> stretches_;
   std::size_t next_ = 0;
   std::uint64_t taken_ = 0;
-  int failed_lane_ = 0;
+  int failed_thread_ = 0;
   std::uint32_t fingerprint_ = 0;
   std::uint32_t seen_ = 0;
 };

@@ -30,7 +30,7 @@ class search_tree {
   void add_write(event& write);
   void add_choice(event& choice, std::uint32_t count);
   bool may_be_spurious(const event& newest) const {
-    return newest.lane != 0 && newest.spent < spurious_limit_;
+    return newest.thread != 0 && newest.spent < spurious_limit_;
   }
 
   // Backtracks to the next consistent graph, and returns false if there is none.

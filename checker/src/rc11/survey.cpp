@@ -43,9 +43,9 @@ void survey::add_blocked(const graph& blocked) {
 // Every head of a release sequence that the read's source belongs to.
 void survey::add_acquisition(const event& read, const event& acquirer) {
   for (const event* write = read.source; is_atomic(write->act); write = write->prev->source) {
-    if (write->index <= (*read.settled)[write->lane]) return;
+    if (write->index <= (*read.settled)[write->thread]) return;
     const event* releaser = releaser_of(*write);
-    if (releaser != nullptr && releaser->lane != acquirer.lane) {
+    if (releaser != nullptr && releaser->thread != acquirer.thread) {
       synchronisations_.emplace(releaser->success_site, applied_site(acquirer));
     }
     if (!write->rmw) return;

@@ -16,22 +16,23 @@ void explorer::run_model() {
   run_start_ = tick_;
   replay_end_ = tick_ + graph_.size();
   for (; blocked_ != 0; blocked_ &= blocked_ - 1) waits_[std::countr_zero(blocked_)] = {};
-  const int lane_count = graph_.lane_count();
-  for (int number = 0; number < lane_count; ++number) lanes_[number].next = graph_.first_of(number);
+  const int thread_count = graph_.thread_count();
+  for (int number = 0; number < thread_count; ++number)
+    threads_[number].next = graph_.first_of(number);
   parked_ = unjoined_ = finished_ = joined_early_ = 0;
-  runnable_ = lane_bit(0);
-  start_lane(lanes_[0], graph_.root());
+  runnable_ = thread_bit(0);
+  start_thread(threads_[0], graph_.root());
   active = this;
-  switch_to(lanes_[0]);
+  switch_to(threads_[0]);
   active = nullptr;
 }
 
-void explorer::map_stack(lane& user) {
+void explorer::map_stack(thread& user) {
   const std::span<std::byte> stack = model_memory::stack_of(user.number, model_.stack_size);
   user.stack_top = stack.data() + stack.size();
 }
 
-void explorer::start_lane(lane& started, event& origin) const {
+void explorer::start_thread(thread& started, event& origin) const {
   started.last = &origin;
   started.context = context::make_fcontext(started.stack_top, model_.stack_size, thread_main);
 }
@@ -40,7 +41,7 @@ void explorer::start_lane(lane& started, event& origin) const {
   auto& self = *static_cast<explorer*>(from.data);
   self.previous_->context = from.fctx;
   *self.exceptions_ = {};
-  const lane& me = *self.current_;
+  const thread& me = *self.current_;
   if (me.number == 0) {
     self.run_body();
     if (me.next != nullptr) self.diverged(me.next->where);
@@ -52,7 +53,7 @@ void explorer::start_lane(lane& started, event& origin) const {
   self.finish_thread();
 }
 
-void explorer::switch_to(lane& next) {
+void explorer::switch_to(thread& next) {
   const exception_state exceptions = *exceptions_;
   model_memory::arena* const arena = model_memory::entered;
   previous_ = std::exchange(current_, &next);
@@ -75,29 +76,29 @@ void explorer::end_run(ending why) {
 }
 
 // Null if no thread may go on.
-explorer::lane* explorer::next_lane() {
-  lane_set candidates = runnable_;
+explorer::thread* explorer::next_thread() {
+  thread_set candidates = runnable_;
   if (tick_ < replay_end_) {
     for (candidates &= ~parked_; candidates != 0; candidates &= candidates - 1) {
-      lane& candidate = lane_at(candidates);
-      // The next event may be a later thread's, in a lane that is used again.
+      thread& candidate = thread_at(candidates);
+      // The next event may be a later thread's, in a thread that is used again.
       const event* next = candidate.next;
       if (next == nullptr || is_ready(*next) || next->prev != candidate.last) return &candidate;
     }
     diverged(nowhere);
   }
   if (guide_) [[unlikely]] {
-    if ((candidates & lane_bit(guide_->lane())) != 0) return &lanes_[guide_->lane()];
+    if ((candidates & thread_bit(guide_->thread())) != 0) return &threads_[guide_->thread()];
     // Its turn can come only after some threads, which have no step left, have finished.
     if (!guide_->finished() || (candidates & ~parked_) != 0) candidates &= ~parked_;
     if (candidates == 0 && !guide_->finished()) departed();
   }
-  return candidates != 0 ? &lane_at(candidates) : nullptr;
+  return candidates != 0 ? &thread_at(candidates) : nullptr;
 }
 
 // For a thread that will not run again, so nothing of it is kept.
 void explorer::leave() {
-  lane* const next = next_lane();
+  thread* const next = next_thread();
   if (next == nullptr) end_run(ending::stalled);
   previous_ = std::exchange(current_, next);
   model_memory::entered = next->arena;
@@ -109,7 +110,7 @@ void explorer::leave() {
 }
 
 [[gnu::flatten]] void explorer::hand_over() {
-  lane* const next = next_lane();
+  thread* const next = next_thread();
   if (next == nullptr) end_run(ending::stalled);
   if (next != current_) switch_to(*next);
 }
@@ -119,31 +120,31 @@ void explorer::wait_for_turn() {
   if (tick_ >= replay_end_ && !guide_) [[likely]] {
     return;
   }
-  const lane_set me = current_->bit;
+  const thread_set me = current_->bit;
   parked_ |= me;
   hand_over();
   parked_ &= ~me;
 }
 
-void explorer::block(lane_wait wait) {
+void explorer::block(thread_wait wait) {
   waits_[current_->number] = wait;
   blocked_ |= current_->bit;
   runnable_ &= ~current_->bit;
   leave();
 }
 
-// A lane that is used again keeps its list of events, so the thread that had it must have been
+// A thread that is used again keeps its list of events, so the thread that had it must have been
 // joined in a way that happens before this spawn.
-lane_set explorer::free_lanes(int count, place where) {
-  lane_set found = 0;
-  for (int number = 1; number < max_lanes && std::popcount(found) < count; ++number) {
-    lane& candidate = lanes_[number];
-    if ((unjoined_ & lane_bit(number)) != 0) continue;
+thread_set explorer::free_threads(int count, place where) {
+  thread_set found = 0;
+  for (int number = 1; number < thread_numbers && std::popcount(found) < count; ++number) {
+    thread& candidate = threads_[number];
+    if ((unjoined_ & thread_bit(number)) != 0) continue;
     if ((joined_early_ & candidate.bit) != 0 &&
         !happens_before(*candidate.joined_by, *current_->last)) {
       continue;
     }
-    found |= lane_bit(number);
+    found |= thread_bit(number);
     try {
       if (candidate.stack_top == nullptr) map_stack(candidate);
     } catch (const std::system_error& error) {
@@ -160,7 +161,7 @@ lane_set explorer::free_lanes(int count, place where) {
 [[gnu::noinline]] event& explorer::add_spawn(const thread_group& group) {
   const ordinary_heap scope;
   wait_for_turn();
-  const lane_set children = free_lanes(group.count, group.where);
+  const thread_set children = free_threads(group.count, group.where);
   event& added = append(action::spawn, event_kind::other, nullptr, {}, group.where);
   added.operand = group.count;
   graph_.finish_spawn(added, children, unjoined_ == 0);
@@ -174,11 +175,11 @@ void explorer::spawn(team& started) {
   event* step = replay(action::spawn, nullptr, group.where);
   if (step == nullptr) step = &add_spawn(group);
   if (step->operand != static_cast<std::uint64_t>(group.count)) diverged(group.where);
-  const lane_set children = started.members = step->expected;
-  for (lane_set rest = children; rest != 0; rest &= rest - 1) {
-    lane& child = lane_at(rest);
+  const thread_set children = started.members = step->expected;
+  for (thread_set rest = children; rest != 0; rest &= rest - 1) {
+    thread& child = thread_at(rest);
     child.member_of = &started;
-    start_lane(child, *step);
+    start_thread(child, *step);
   }
   runnable_ |= children;
   unjoined_ |= children;
@@ -187,7 +188,7 @@ void explorer::spawn(team& started) {
 }
 
 void explorer::join(team& joined, place where) {
-  const lane_set children = joined.members;
+  const thread_set children = joined.members;
   if ((children & ~finished_) != 0) {
     joined.joiner = current_->number;
     runnable_ &= ~current_->bit;
@@ -202,8 +203,8 @@ void explorer::join(team& joined, place where) {
   }
   unjoined_ &= ~children;
   joined_early_ = unjoined_ != 0 ? joined_early_ | children : 0;
-  for (lane_set rest = unjoined_ != 0 ? children : 0; rest != 0; rest &= rest - 1) {
-    lanes_[std::countr_zero(rest)].joined_by = step;
+  for (thread_set rest = unjoined_ != 0 ? children : 0; rest != 0; rest &= rest - 1) {
+    threads_[std::countr_zero(rest)].joined_by = step;
   }
   threads_joined(current_->number, children);
 }
@@ -216,13 +217,13 @@ void explorer::join(team& joined, place where) {
 
 // See symmetry.hpp. A wait is no leader, since what can wake it depends on its true past.
 [[gnu::noinline]] void explorer::follow_leader() {
-  const lane& me = *current_;
-  const lane_set earlier = me.member_of->members & (me.bit - 1);
+  const thread& me = *current_;
+  const thread_set earlier = me.member_of->members & (me.bit - 1);
   if (earlier == 0 || !search_.symmetry || guide_) return;
   if (replay(action::follow, nullptr, nowhere) != nullptr) return;
   const ordinary_heap scope;
   wait_for_turn();
-  lane& before = lanes_[std::bit_width(earlier) - 1];
+  thread& before = threads_[std::bit_width(earlier) - 1];
   const auto first_decision = [&] {
     const event* found = nullptr;
     for (const event* step = before.last; step != me.last; step = step->prev) {
@@ -230,7 +231,7 @@ void explorer::join(team& joined, place where) {
     }
     return found;
   };
-  while (first_decision() == nullptr && (runnable_ & lane_bit(before.number)) != 0) {
+  while (first_decision() == nullptr && (runnable_ & thread_bit(before.number)) != 0) {
     switch_to(before);
   }
   const event* leader = first_decision();
@@ -241,7 +242,7 @@ void explorer::join(team& joined, place where) {
 }
 
 void explorer::finish_thread() {
-  const lane& me = *current_;
+  const thread& me = *current_;
   const team& own = *me.member_of;
   if (own.marks_finish) [[unlikely]] {
     mark_finish();
@@ -249,7 +250,7 @@ void explorer::finish_thread() {
   if (me.next != nullptr && me.next->prev == me.last) diverged(me.next->where);
   runnable_ &= ~me.bit;
   finished_ |= me.bit;
-  if ((own.members & ~finished_) == 0 && own.joiner >= 0) runnable_ |= lane_bit(own.joiner);
+  if ((own.members & ~finished_) == 0 && own.joiner >= 0) runnable_ |= thread_bit(own.joiner);
   leave();
 }
 

@@ -77,9 +77,9 @@ bool is_shown(const event& step) {
   return step.act != action::finish && step.act != action::follow;
 }
 
-bool gained_from_another_thread(const event& step, int lane_count) {
-  for (int lane = 0; lane < lane_count; ++lane) {
-    if (lane != step.lane && (*step.hb)[lane] > (*step.prev->hb)[lane]) return true;
+bool gained_from_another_thread(const event& step, int thread_count) {
+  for (int thread = 0; thread < thread_count; ++thread) {
+    if (thread != step.thread && (*step.hb)[thread] > (*step.prev->hb)[thread]) return true;
   }
   return false;
 }
@@ -112,7 +112,7 @@ class tracer {
   trace_step describe_step(const event& step) {
     const auto caller = execution_.callers.find(&step);
     trace_step shown{
-        .thread = step.lane,
+        .thread = step.thread,
         .kind = step_kind_of(step),
         .detail = detail_of(step),
         .place = caller != execution_.callers.end() ? caller->second : describe(step.where),
@@ -124,7 +124,7 @@ class tracer {
     }
     if (step.act == action::choice) shown.read = std::to_string(step.value);
     shown.synchronises = (step.kind == event_kind::read || step.act == action::fence) &&
-                         gained_from_another_thread(step, execution_.events.lane_count());
+                         gained_from_another_thread(step, execution_.events.thread_count());
     if (step.loc != nullptr) describe_access(step, shown);
     if (is_outside_graph(step))
       shown.location = builder_.location(step.address, step.object, step.type);

@@ -18,7 +18,7 @@ struct traced_execution {
 traced_execution trace_events(std::span<const event* const> in_order,
                               const execution_view& execution);
 
-// A plain access of instrumented code that a finding cites. It comes just before its lane's event
+// A plain access of instrumented code that a finding cites. It comes just before its thread's event
 // with the same index.
 inline bool is_outside_graph(const event& step) { return step.stamp == 0 && step.index != 0; }
 

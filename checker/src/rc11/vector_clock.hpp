@@ -12,9 +12,9 @@ namespace fencepost::detail::rc11 {
 // Operations take the number of quads in use, so that a model pays only for the threads it has.
 struct vector_clock {
   using quad = std::uint32_t __attribute__((vector_size(16), may_alias));
-  static constexpr int max_quads = (max_lanes + 3) / 4;
+  static constexpr int max_quads = (thread_numbers + 3) / 4;
 
-  std::uint32_t operator[](int lane) const { return steps[lane]; }
+  std::uint32_t operator[](int thread) const { return steps[thread]; }
 
   // The first quad apart, which is all of a small model's and spares it a call to memcpy.
   void assign(const vector_clock& from, int quads) {
@@ -26,8 +26,8 @@ struct vector_clock {
     for (int i = 0; i < quads; ++i) at(i) = left.at(i) > right.at(i) ? left.at(i) : right.at(i);
   }
 
-  void raise(int lane, std::uint32_t index) {
-    if (steps[lane] < index) steps[lane] = index;
+  void raise(int thread, std::uint32_t index) {
+    if (steps[thread] < index) steps[thread] = index;
   }
 
   alignas(quad) std::array<std::uint32_t, std::size_t{4} * max_quads> steps{};

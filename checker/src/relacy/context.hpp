@@ -12,19 +12,19 @@ namespace fencepost::detail::relacy {
 // Relacy builds its suite and its scheduler itself, and passes them nothing of ours.
 inline simulated_program* running_program = nullptr;
 
-template <int Lanes>
-struct suite : rl::test_suite<suite<Lanes>, Lanes> {
-  void thread(unsigned lane) { running_program->run_lane(static_cast<int>(lane)); }
+template <int Threads>
+struct suite : rl::test_suite<suite<Threads>, Threads> {
+  void thread(unsigned number) { running_program->run_thread(static_cast<int>(number)); }
 };
 
 // Relacy's tree search, with or without a bound on preemptions. The program keeps the tree, so that
 // it can drop an execution, replay one, and notice a model that does not repeat itself.
-template <int Lanes>
+template <int Threads>
 class scheduler
-    : public rl::tree_search_scheduler<scheduler<Lanes>,
-                                       rl::tree_search_scheduler_thread_info<Lanes>, Lanes> {
-  using thread_state = rl::tree_search_scheduler_thread_info<Lanes>;
-  using search = rl::tree_search_scheduler<scheduler, thread_state, Lanes>;
+    : public rl::tree_search_scheduler<scheduler<Threads>,
+                                       rl::tree_search_scheduler_thread_info<Threads>, Threads> {
+  using thread_state = rl::tree_search_scheduler_thread_info<Threads>;
+  using search = rl::tree_search_scheduler<scheduler, thread_state, Threads>;
 
  public:
   using search::search;
@@ -35,7 +35,7 @@ class scheduler
   }
   rl::thread_id_t iteration_begin_impl() {
     preemptions_ = 0;
-    for (int lane = Lanes - 1; lane > 0; --lane) this->block_thread(lane, false);
+    for (int thread = Threads - 1; thread > 0; --thread) this->block_thread(thread, false);
     return 0;
   }
   rl::thread_id_t schedule_impl(rl::unpark_reason& reason, unsigned /*yield*/) {
@@ -60,9 +60,9 @@ class scheduler
   unsigned preemptions_ = 0;
 };
 
-template <int Lanes>
-class context final : public rl::context_impl<suite<Lanes>, scheduler<Lanes>> {
-  using relacy_context = rl::context_impl<suite<Lanes>, scheduler<Lanes>>;
+template <int Threads>
+class context final : public rl::context_impl<suite<Threads>, scheduler<Threads>> {
+  using relacy_context = rl::context_impl<suite<Threads>, scheduler<Threads>>;
 
  public:
   using relacy_context::relacy_context;

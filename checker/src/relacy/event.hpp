@@ -28,7 +28,7 @@ struct event {
   bool synchronises = false;
   bool spurious = false;
   bool culprit = false;
-  int lane = 0;
+  int thread = 0;
   std::uint64_t time = 0;  // on its own thread's clock
 };
 

@@ -3,37 +3,32 @@
 
 #include <array>
 #include <cstddef>
-#include <span>
 
-#include <boost/context/detail/fcontext.hpp>
-
-#include "runtime/model_memory.hpp"
+#include "platform/fiber.hpp"
+#include "support/thread_set.hpp"
 
 namespace fencepost::detail::relacy {
 
 class fiber_set {
  public:
   // The caller of the search, which runs on the program's own stack.
-  static constexpr int outside = max_lanes;
+  static constexpr int outside = thread_numbers;
 
-  using entry_point = void (*)(int lane);
+  using entry_point = void (*)(int thread);
 
-  // Maps the stacks of the first `count` lanes. Each will start in `entry`, which must not return.
+  // Maps the stacks of the first `count` threads. Each will start in `entry`, which must not
+  // return.
   void prepare(int count, std::size_t stack_size, entry_point entry);
   // From outside: drops every fiber without unwinding it, so that each starts afresh.
-  void reset() { contexts_.fill(nullptr); }
-  void switch_to(int lane);
+  void reset() { started_ = thread_bit(outside); }
+  void switch_to(int thread);
   int current() const { return current_; }
 
  private:
-  static void start(boost::context::detail::transfer_t from);
-
-  std::array<std::span<std::byte>, max_lanes> stacks_{};
-  std::array<boost::context::detail::fcontext_t, max_lanes + 1> contexts_{};
+  std::array<platform::fiber, thread_numbers + 1> fibers_;
   entry_point entry_ = nullptr;
-  void* exceptions_ = nullptr;
+  thread_set started_ = thread_bit(outside);
   int current_ = outside;
-  int previous_ = outside;
 };
 
 }  // namespace fencepost::detail::relacy

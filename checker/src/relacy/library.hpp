@@ -14,7 +14,7 @@
 // Relacy's own fibers have 64 KB of unguarded stack, are never freed, and cannot be restarted after
 // an execution that was dropped. These overloads put ours in their place.
 struct fencepost_fiber {
-  int lane = fencepost::detail::relacy::fiber_set::outside;
+  int thread = fencepost::detail::relacy::fiber_set::outside;
 
   static inline fencepost::detail::relacy::fiber_set* all = nullptr;
 };
@@ -22,11 +22,11 @@ struct fencepost_fiber {
 inline void create_main_fiber(fencepost_fiber&) {}
 inline void delete_main_fiber(fencepost_fiber&) {}
 inline void create_fiber(fencepost_fiber& fiber, void (*)(void*), void* thread_index) {
-  fiber.lane = static_cast<int>(reinterpret_cast<std::intptr_t>(thread_index));
+  fiber.thread = static_cast<int>(reinterpret_cast<std::intptr_t>(thread_index));
 }
 inline void delete_fiber(fencepost_fiber&) {}
 inline void switch_to_fiber(fencepost_fiber& next, fencepost_fiber&) {
-  fencepost_fiber::all->switch_to(next.lane);
+  fencepost_fiber::all->switch_to(next.thread);
 }
 
 #define fiber_t fencepost_fiber

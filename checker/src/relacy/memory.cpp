@@ -55,8 +55,8 @@ void relacy_run::create(location& fresh, object_kind object_class, value_type ty
 }
 
 // Records the step, and fails if it races or its location is gone.
-void relacy_run::touch(location& target, touch_kind kind, const event& step) {
-  const bool ordered = simulator_->touch(*target.state, kind);
+void relacy_run::check_use(location& target, use_kind kind, const event& step) {
+  const bool ordered = simulator_->check_use(*target.state, kind);
   record(step);
   if (!ordered) report_race();
   if (step.kind != step_kind::construct) check_alive(target);
@@ -67,7 +67,7 @@ void relacy_run::report_race() {
   later.culprit = true;
   const auto other = std::find_if(events_.rbegin(), events_.rend(), [&](const event& earlier) {
     return earlier.address == later.address && conflict(earlier.kind, later.kind) &&
-           earlier.time > simulator_->seen(earlier.lane);
+           earlier.time > simulator_->seen(earlier.thread);
   });
   if (other != events_.rend()) other->culprit = true;
   fail(failure_kind::data_race, "two accesses to one location are not ordered", later.where);
@@ -100,8 +100,8 @@ const site& relacy_run::site_for(const order_ref& order, access_kind access, boo
 // Grows when the current thread acquires something. Only a trace needs it.
 std::uint64_t relacy_run::others_seen() const {
   std::uint64_t total = 0;
-  for (int lane = 0; describing_ && lane < simulator_->lanes(); ++lane) {
-    if (lane != current_lane()) total += simulator_->seen(lane);
+  for (int thread = 0; describing_ && thread < simulator_->threads(); ++thread) {
+    if (thread != current_thread()) total += simulator_->seen(thread);
   }
   return total;
 }
@@ -118,12 +118,12 @@ std::uint64_t relacy_run::access(const plain_op& op) {
     step.kind = step_kind::read;
     step.read = op.object == object_kind::cell ? op.value : target.newest.bits;
     step.reads_from = target.newest.step;
-    touch(target, touch_kind::plain_read, step);
+    check_use(target, use_kind::plain_read, step);
     return step.read;
   }
   step.kind = op.kind == plain_kind::write ? step_kind::write : step_kind::destroy;
   step.written = op.value;
-  touch(target, touch_kind::plain_write, step);
+  check_use(target, use_kind::plain_write, step);
   if (op.kind == plain_kind::destroy) {
     target.destroyed = static_cast<int>(events_.size()) - 1;
     if (target.spinners != 0) changed(target);
@@ -141,12 +141,12 @@ void relacy_run::construct(const plain_op& op, event step) {
   if (target.run != run_) {
     target = {.run = run_, .address = op.address};
     used_.push_back(&target);
-  } else if (!simulator_->touch(*target.state, touch_kind::plain_write)) {
+  } else if (!simulator_->check_use(*target.state, use_kind::plain_write)) {
     record(step);
     report_race();
   }
   create(target, op.object, op.type);
-  touch(target, touch_kind::plain_write, step);
+  check_use(target, use_kind::plain_write, step);
   target.constructed = target.destroyed = -1;
   check_alive(target);
   target.newest = {op.value, static_cast<int>(events_.size()) - 1};
@@ -187,7 +187,7 @@ std::uint64_t relacy_run::load(const atomic_op& op, step_kind kind) {
   step.reads_from = source.step;
   step.stale = source.step != target.newest.step;
   step.synchronises = others_seen() != seen_before;
-  touch(target, touch_kind::atomic_read, step);
+  check_use(target, use_kind::atomic_read, step);
   return source.bits;
 }
 
@@ -197,7 +197,7 @@ void relacy_run::store(const atomic_op& op) {
   location& target = find(op.address, object_kind::atomic, op.type);
   step.written = op.operand;
   simulator_->store(*target.state, {op.operand, static_cast<int>(events_.size())}, step.order);
-  touch(target, touch_kind::atomic_write, step);
+  check_use(target, use_kind::atomic_write, step);
   set_newest(target, op.operand);
 }
 
@@ -229,7 +229,7 @@ atomic_outcome relacy_run::read_modify_write(const atomic_op& op) {
     simulator_->load_newest(*target.state, step.order);
   }
   step.synchronises = others_seen() != seen_before;
-  touch(target, writes ? touch_kind::atomic_write : touch_kind::atomic_read, step);
+  check_use(target, writes ? use_kind::atomic_write : use_kind::atomic_read, step);
   if (writes) set_newest(target, step.written);
   return {step.read, writes};
 }

@@ -22,7 +22,7 @@ bool shows_written(step_kind kind) {
 }
 
 trace_step spell(const event& raw, trace_builder& builder) {
-  trace_step step{.thread = raw.lane,
+  trace_step step{.thread = raw.thread,
                   .kind = raw.kind,
                   .detail = raw.detail,
                   .reads_from = raw.reads_from,

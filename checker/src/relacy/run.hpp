@@ -31,7 +31,7 @@ class relacy_run final : public model_run, private simulated_program {
   [[noreturn]] void fail(failure_kind kind, std::string_view summary, place where) override;
   [[noreturn]] void give_up(std::string_view reason) override;
   void discard() override;
-  int current_lane() const override { return fibers_.current(); }
+  int current_thread() const override { return fibers_.current(); }
   void freeing(const void* block, std::size_t size, place where) override;
 
   atomic_outcome perform(const atomic_op& op) override;
@@ -49,7 +49,7 @@ class relacy_run final : public model_run, private simulated_program {
   int choose(int count, place where) override;
 
  private:
-  enum class ending : std::uint8_t { complete, dropped, failed, given_up, needs_more_lanes };
+  enum class ending : std::uint8_t { complete, dropped, failed, given_up, needs_more_threads };
 
   // Entries outlive their execution, since the next one will use the same addresses.
   struct location {
@@ -58,15 +58,15 @@ class relacy_run final : public model_run, private simulated_program {
     object* state = nullptr;
     object_kind object_class = object_kind::cell;
     value_type type{value_kind::opaque, 0};
-    written_value newest{};  // for a mutex, the owner's lane plus one, or zero
+    written_value newest{};  // for a mutex, the owner's number plus one, or zero
     int constructed = -1;    // indices into events_
     int destroyed = -1;
-    lane_set spinners = 0;  // the threads whose failed spin_until read it
+    thread_set spinners = 0;  // the threads whose failed spin_until read it
   };
 
   enum class activity : std::uint8_t { idle, running, joining, waiting, spinning };
 
-  struct lane_state {
+  struct thread_state {
     activity doing = activity::idle;
     // The scheduler has just picked it, and it has done nothing since that another thread can see.
     bool just_scheduled = true;
@@ -82,11 +82,11 @@ class relacy_run final : public model_run, private simulated_program {
   };
 
   // search.cpp
-  void run_lane(int lane) override;
+  void run_thread(int thread) override;
   unsigned decide(unsigned count) override;
   [[noreturn]] void stuck() override;
   [[noreturn]] void relacy_failed(const char* reason) override;
-  void use_simulator(int lanes);
+  void use_simulator(int threads);
   void search_tree();
   void replay(const std::string& bytes);
   ending execute();
@@ -103,7 +103,7 @@ class relacy_run final : public model_run, private simulated_program {
   // memory.cpp
   location& find(const void* address, object_kind object_class, value_type type);
   void create(location& fresh, object_kind object_class, value_type type);
-  void touch(location& target, touch_kind kind, const event& step);
+  void check_use(location& target, use_kind kind, const event& step);
   [[noreturn]] void report_race();
   void check_alive(const location& target);
   void set_newest(location& target, std::uint64_t bits);
@@ -116,10 +116,10 @@ class relacy_run final : public model_run, private simulated_program {
   bool fails_spuriously();
 
   // threads.cpp
-  lane_state& self() { return lanes_[current_lane()]; }
+  thread_state& self() { return threads_[current_thread()]; }
   void preempt();
-  void run_child(int lane);
-  lane_set free_lanes(int count);
+  void run_child(int thread);
+  thread_set free_threads(int count);
   void begin_waiting(activity how, int step, place where);
   std::uint64_t wait_for_change(const atomic_op& op);
   void acquire(location& mutex, place where);
@@ -136,8 +136,8 @@ class relacy_run final : public model_run, private simulated_program {
   std::uint64_t run_ = 0;
 
   // The state of one execution.
-  std::array<lane_state, max_lanes> lanes_{};
-  std::array<std::vector<location*>, max_lanes> watched_;  // by each spinning thread
+  std::array<thread_state, thread_numbers> threads_{};
+  std::array<std::vector<location*>, thread_numbers> watched_;  // by each spinning thread
   std::vector<location*> used_;
   std::vector<event> events_;
   std::vector<source_place> places_;  // of the events, while describing_

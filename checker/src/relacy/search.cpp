@@ -29,7 +29,7 @@ std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
 
 result relacy_run::search() {
   found_.verdict = verdict::incomplete;
-  use_simulator(few_lanes);
+  use_simulator(few_threads);
   if (search_.schedule) {
     replay(*search_.schedule);
   } else {
@@ -39,10 +39,10 @@ result relacy_run::search() {
   return std::move(found_);
 }
 
-void relacy_run::use_simulator(int lanes) {
+void relacy_run::use_simulator(int threads) {
   simulator_.reset();
   simulator_ =
-      make_simulator(lanes, {*this, fibers_, model_.stack_size, model_.relacy_preemptions});
+      make_simulator(threads, {*this, fibers_, model_.stack_size, model_.relacy_preemptions});
 }
 
 void relacy_run::search_tree() {
@@ -89,9 +89,9 @@ void relacy_run::replay(const std::string& bytes) {
 }
 
 relacy_run::ending relacy_run::execute() {
-  if (execute_once() != ending::needs_more_lanes) return ending_;
-  // Unused lanes add no decisions, so the tree stays as it is.
-  use_simulator(max_lanes);
+  if (execute_once() != ending::needs_more_threads) return ending_;
+  // Unused threads add no decisions, so the tree stays as it is.
+  use_simulator(thread_numbers);
   return execute_once();
 }
 
@@ -99,7 +99,7 @@ relacy_run::ending relacy_run::execute_once() {
   begin_execution();
   ++run_;
   tree_.rewind();
-  std::fill_n(lanes_.begin(), simulator_->lanes(), lane_state{});
+  std::fill_n(threads_.begin(), simulator_->threads(), thread_state{});
   used_.clear();
   events_.clear();
   places_.clear();
@@ -130,9 +130,9 @@ failure relacy_run::last_failure() {
   return found;
 }
 
-void relacy_run::run_lane(int lane) {
-  if (lane != 0) {
-    for (;;) run_child(lane);
+void relacy_run::run_thread(int thread) {
+  if (thread != 0) {
+    for (;;) run_child(thread);
   }
   self().doing = activity::running;
   active = this;
@@ -174,7 +174,7 @@ void relacy_run::fail(failure_kind kind, std::string_view summary, place where) 
   // A leak names its allocation and a crash its instruction, not a call that is under way.
   const bool here = kind != failure_kind::leak && kind != failure_kind::crash;
   failure_.place = here ? locate(where) : describe(where);
-  failure_.thread = current_lane();
+  failure_.thread = current_thread();
   end(ending::failed);
 }
 
@@ -203,9 +203,9 @@ void relacy_run::discard() {
 
 void relacy_run::stuck() {
   if (discarded_) end(ending::dropped);
-  const lane_state* blamed = nullptr;
-  for (int lane = simulator_->lanes() - 1; lane >= 0; --lane) {
-    const lane_state& each = lanes_[lane];
+  const thread_state* blamed = nullptr;
+  for (int thread = simulator_->threads() - 1; thread >= 0; --thread) {
+    const thread_state& each = threads_[thread];
     if (each.doing != activity::waiting && each.doing != activity::spinning) continue;
     if (each.blocked_at >= 0) events_[each.blocked_at].culprit = true;
     if (blamed == nullptr || each.doing >= blamed->doing) blamed = &each;
@@ -216,17 +216,17 @@ void relacy_run::stuck() {
   failure_.summary = spins ? "a spin_until can never end" : "every thread is waiting for another";
   failure_.place =
       describing_ && !spins ? places_[blamed->blocked_at] : describe(blamed->blocked_in);
-  failure_.thread = static_cast<int>(blamed - lanes_.data());
+  failure_.thread = static_cast<int>(blamed - threads_.data());
   end(ending::failed);
 }
 
 event& relacy_run::record(const event& step) {
   if (describing_) places_.push_back(locate(step.where));
   event& added = events_.emplace_back(step);
-  added.lane = current_lane();
-  added.time = simulator_->seen(added.lane);
+  added.thread = current_thread();
+  added.time = simulator_->seen(added.thread);
   history_ = mixed(history_, reinterpret_cast<std::uintptr_t>(added.address) << 12 |
-                                 added.lane << 6 | static_cast<unsigned>(added.kind));
+                                 added.thread << 6 | static_cast<unsigned>(added.kind));
   if (added.type.kind != value_kind::opaque) history_ = mixed(history_, added.written);
   if (!is_lifetime(added.kind)) count_step(added);
   return added;
@@ -238,18 +238,18 @@ void relacy_run::count_step(const event& step) {
   give_up(fmt::format(
       "thread {} took more than {} steps, the last at {}: write a spin loop with spin_until, or "
       "raise .max_steps",
-      step.lane, model_.max_steps, to_string(describe(step.where))));
+      step.thread, model_.max_steps, to_string(describe(step.where))));
 }
 
 void relacy_run::follow_plan(const event& step) {
-  const bool past_end = steps_followed_ == plan_->steps.size();
-  if (!past_end && plan_->steps[steps_followed_] == shape_of(step)) {
+  const bool beyond_end = steps_followed_ == plan_->steps.size();
+  if (!beyond_end && plan_->steps[steps_followed_] == shape_of(step)) {
     ++steps_followed_;
     return;
   }
   give_up(fmt::format("{}: step {} was {}, and is now {} at {}", stale_schedule,
                       steps_followed_ + 1,
-                      past_end ? "the failure" : describe_shape(plan_->steps[steps_followed_]),
+                      beyond_end ? "the failure" : describe_shape(plan_->steps[steps_followed_]),
                       describe_shape(shape_of(step)), to_string(locate(step.where))));
 }
 

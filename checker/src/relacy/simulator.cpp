@@ -15,9 +15,9 @@ namespace {
 
 const rl::debug_info no_info;
 
-template <int Lanes>
+template <int Threads>
 class sized_simulator final : public simulator {
-  using variable = rl::var_data_impl<Lanes>;
+  using variable = rl::var_data_impl<Threads>;
 
   struct cell_object : object {
     // A plain write stores to this, and every other access loads from it.
@@ -31,12 +31,12 @@ class sized_simulator final : public simulator {
     // own variable, and asks whether it could store to the other's.
     variable plain_reads;
     variable atomic_writes;
-    rl::atomic_data_impl<Lanes> data;
+    rl::atomic_data_impl<Threads> data;
     std::array<written_value, rl::atomic_history_size> history;
-    rl::waitset<Lanes> sleepers;
+    rl::waitset<Threads> sleepers;
   };
   struct mutex_object : cell_object {
-    rl::generic_mutex_data_impl<Lanes> data{false, false, false, false};
+    rl::generic_mutex_data_impl<Threads> data{false, false, false, false};
   };
 
  public:
@@ -45,13 +45,14 @@ class sized_simulator final : public simulator {
     rl::ctx().*allocation_switch::disabled = 1;
     running_program = &setup.program;
     fencepost_fiber::all = &fibers_;
-    fibers_.prepare(Lanes, setup.stack_size, [](int lane) { rl::ctx().fiber_proc_impl(lane); });
+    fibers_.prepare(Threads, setup.stack_size,
+                    [](int thread) { rl::ctx().fiber_proc_impl(thread); });
     constexpr unsigned unlimited = std::numeric_limits<unsigned>::max();
     parameters_.execution_depth_limit = unlimited;
     parameters_.context_bound = setup.preemptions ? std::max(*setup.preemptions, 0) : unlimited;
   }
 
-  int lanes() const override { return Lanes; }
+  int threads() const override { return Threads; }
 
   void run() override {
     objects_.release();
@@ -65,20 +66,20 @@ class sized_simulator final : public simulator {
 
   void preempt() override { context_.preempt(); }
   void park() override { context_.park_current_thread(false, false, false, no_info); }
-  void unpark(int lane) override { context_.unpark_thread(lane, false, no_info); }
-  void start(int lane) override {
-    starts_[lane].release(&self());
-    unpark(lane);
+  void unpark(int thread) override { context_.unpark_thread(thread, false, no_info); }
+  void start(int thread) override {
+    starts_[thread].release(&self());
+    unpark(thread);
   }
   void started() override {
-    // The fences of an earlier thread on this lane order nothing for this one.
-    std::fill_n(self().acquire_fence_order_, Lanes, 0);
-    std::fill_n(self().release_fence_order_, Lanes, 0);
+    // The fences of an earlier thread with this number order nothing for this one.
+    std::fill_n(self().acquire_fence_order_, Threads, 0);
+    std::fill_n(self().release_fence_order_, Threads, 0);
     starts_[self().index_].acquire(&self());
   }
   void finished() override { ends_[self().index_].release(&self()); }
-  void join(int lane) override { ends_[lane].acquire(&self()); }
-  std::uint64_t seen(int lane) const override { return self().acq_rel_order_[lane]; }
+  void join(int thread) override { ends_[thread].acquire(&self()); }
+  std::uint64_t seen(int thread) const override { return self().acq_rel_order_[thread]; }
 
   object& create(object_shape shape) override {
     if (shape == object_shape::cell) return make<cell_object>();
@@ -86,21 +87,21 @@ class sized_simulator final : public simulator {
     return make<atomic_object>();
   }
 
-  bool touch(object& target, touch_kind kind) override {
+  bool check_use(object& target, use_kind kind) override {
     auto& cell = static_cast<cell_object&>(target);
     switch (kind) {
-      case touch_kind::plain_write:
+      case use_kind::plain_write:
         return cell.life.store(self());
-      case touch_kind::plain_read:
+      case use_kind::plain_read:
         return cell.life.load(self()) &&
                (!cell.is_atomic ||
                 (follows(as_atomic(target).atomic_writes) && note(as_atomic(target).plain_reads)));
-      case touch_kind::atomic_read:
+      case use_kind::atomic_read:
         return note(cell.life);
-      case touch_kind::atomic_write:
+      case use_kind::atomic_write:
         return note(cell.life) && follows(as_atomic(target).plain_reads) &&
                note(as_atomic(target).atomic_writes);
-      case touch_kind::mention:
+      case use_kind::mention:
         break;
     }
     return cell.life.load(self());
@@ -108,42 +109,42 @@ class sized_simulator final : public simulator {
 
   void assign(object& atomic, written_value value) override {
     auto& target = as_atomic(atomic);
-    new (&target.data) rl::atomic_data_impl<Lanes>;
-    const unsigned slot = thread().atomic_init(&target.data);
+    new (&target.data) rl::atomic_data_impl<Threads>;
+    const unsigned slot = running().atomic_init(&target.data);
     // Relacy reads these times, and atomic_init leaves them unset.
-    std::fill_n(target.data.history_[slot].first_seen_order_, Lanes, ~rl::timestamp_t{0});
+    std::fill_n(target.data.history_[slot].first_seen_order_, Threads, ~rl::timestamp_t{0});
     target.history[slot] = value;
   }
 
   written_value load(object& atomic, std::memory_order order) override {
     auto& target = as_atomic(atomic);
     if (order == std::memory_order_relaxed) {
-      return target.history[thread().atomic_load_relaxed(&target.data)];
+      return target.history[running().atomic_load_relaxed(&target.data)];
     }
     return target
-        .history[order == std::memory_order_seq_cst ? thread().atomic_load_seq_cst(&target.data)
-                                                    : thread().atomic_load_acquire(&target.data)];
+        .history[order == std::memory_order_seq_cst ? running().atomic_load_seq_cst(&target.data)
+                                                    : running().atomic_load_acquire(&target.data)];
   }
 
   void load_newest(object& atomic, std::memory_order order) override {
     rl::atomic_data* data = &as_atomic(atomic).data;
     if (order == std::memory_order_relaxed) {
-      thread().atomic_load_relaxed_rmw(data);
+      running().atomic_load_relaxed_rmw(data);
     } else if (order == std::memory_order_seq_cst) {
-      thread().atomic_load_seq_cst_rmw(data);
+      running().atomic_load_seq_cst_rmw(data);
     } else {
-      thread().atomic_load_acquire_rmw(data);
+      running().atomic_load_acquire_rmw(data);
     }
   }
 
   void store(object& atomic, written_value value, std::memory_order order) override {
     auto& target = as_atomic(atomic);
     if (order == std::memory_order_relaxed) {
-      target.history[thread().atomic_store_relaxed(&target.data)] = value;
+      target.history[running().atomic_store_relaxed(&target.data)] = value;
     } else if (order == std::memory_order_seq_cst) {
-      target.history[thread().atomic_store_seq_cst(&target.data)] = value;
+      target.history[running().atomic_store_seq_cst(&target.data)] = value;
     } else {
-      target.history[thread().atomic_store_release(&target.data)] = value;
+      target.history[running().atomic_store_release(&target.data)] = value;
     }
   }
 
@@ -155,7 +156,7 @@ class sized_simulator final : public simulator {
     if (order == std::memory_order_seq_cst) operation = &rl::thread_info_base::atomic_rmw_seq_cst;
     auto& target = as_atomic(atomic);
     bool unseen = false;
-    target.history[(thread().*operation)(&target.data, unseen)] = value;
+    target.history[(running().*operation)(&target.data, unseen)] = value;
   }
 
   void fence(std::memory_order order) override {
@@ -188,24 +189,26 @@ class sized_simulator final : public simulator {
   }
 
  private:
-  static rl::thread_info_base& thread() { return *rl::ctx().threadx_; }
-  static rl::thread_info<Lanes>& self() { return static_cast<rl::thread_info<Lanes>&>(thread()); }
+  static rl::thread_info_base& running() { return *rl::ctx().threadx_; }
+  static rl::thread_info<Threads>& self() {
+    return static_cast<rl::thread_info<Threads>&>(running());
+  }
   static atomic_object& as_atomic(object& target) { return static_cast<atomic_object&>(target); }
 
   // Loads at the time of the operation that has just run: after what it acquired, and as part of
   // what it released.
   static bool note(variable& accesses) {
-    --thread().own_acq_rel_order_;
-    if (accesses.load(thread())) return true;
-    ++thread().own_acq_rel_order_;
+    --running().own_acq_rel_order_;
+    if (accesses.load(running())) return true;
+    ++running().own_acq_rel_order_;
     return false;
   }
 
   // Whether all these accesses happen before the current thread.
   static bool follows(const variable& accesses) {
     variable probe = accesses;
-    if (!probe.store(thread())) return false;
-    --thread().own_acq_rel_order_;
+    if (!probe.store(running())) return false;
+    --running().own_acq_rel_order_;
     return true;
   }
 
@@ -221,19 +224,19 @@ class sized_simulator final : public simulator {
     full.search_type = rl::sched_full;
     return full;
   }();
-  typename scheduler<Lanes>::shared_context_t shared_;
-  context<Lanes> context_;
-  std::array<rl::sync_var<Lanes>, Lanes> starts_;
-  std::array<rl::sync_var<Lanes>, Lanes> ends_;
-  std::array<std::byte, std::size_t{Lanes} * 32 * 1024> first_objects_;
+  typename scheduler<Threads>::shared_context_t shared_;
+  context<Threads> context_;
+  std::array<rl::sync_var<Threads>, Threads> starts_;
+  std::array<rl::sync_var<Threads>, Threads> ends_;
+  std::array<std::byte, std::size_t{Threads} * 32 * 1024> first_objects_;
   std::pmr::monotonic_buffer_resource objects_{first_objects_.data(), first_objects_.size()};
 };
 
 }  // namespace
 
-std::unique_ptr<simulator> make_simulator(int lanes, const simulator_setup& setup) {
-  if (lanes <= few_lanes) return std::make_unique<sized_simulator<few_lanes>>(setup);
-  return std::make_unique<sized_simulator<max_lanes>>(setup);
+std::unique_ptr<simulator> make_simulator(int threads, const simulator_setup& setup) {
+  if (threads <= few_threads) return std::make_unique<sized_simulator<few_threads>>(setup);
+  return std::make_unique<sized_simulator<thread_numbers>>(setup);
 }
 
 }  // namespace fencepost::detail::relacy

@@ -21,7 +21,7 @@ enum class object_shape : std::uint8_t {
   mutex,
 };
 
-enum class touch_kind : std::uint8_t {
+enum class use_kind : std::uint8_t {
   plain_read,
   plain_write,
   atomic_read,  // these two refer to the atomic or mutex operation that has just run
@@ -39,7 +39,7 @@ struct written_value {
 class simulated_program {
  public:
   // The life of one thread; it must not return. Only thread 0 is runnable at first.
-  virtual void run_lane(int lane) = 0;
+  virtual void run_thread(int thread) = 0;
   // Picks one of `count` alternatives.
   virtual unsigned decide(unsigned count) = 0;
   // Every thread is blocked.
@@ -55,7 +55,7 @@ class simulator {
  public:
   virtual ~simulator() = default;
 
-  virtual int lanes() const = 0;
+  virtual int threads() const = 0;
   // Starts an execution, and returns when one of its threads switches to fiber_set::outside.
   virtual void run() = 0;
 
@@ -63,18 +63,18 @@ class simulator {
   virtual void preempt() = 0;
   // Blocks until another thread calls unpark().
   virtual void park() = 0;
-  virtual void unpark(int lane) = 0;
-  // start() happens before the lane's started(), and its finished() before a later join().
-  virtual void start(int lane) = 0;
+  virtual void unpark(int thread) = 0;
+  // start() happens before the thread's started(), and its finished() before a later join().
+  virtual void start(int thread) = 0;
   virtual void started() = 0;
   virtual void finished() = 0;
-  virtual void join(int lane) = 0;
-  // The latest time of that lane that happens before the current thread.
-  virtual std::uint64_t seen(int lane) const = 0;
+  virtual void join(int thread) = 0;
+  // The latest time of that thread that happens before the current thread.
+  virtual std::uint64_t seen(int thread) const = 0;
 
   virtual object& create(object_shape shape) = 0;
   // False if the access races with an earlier one.
-  virtual bool touch(object& target, touch_kind kind) = 0;
+  virtual bool check_use(object& target, use_kind kind) = 0;
 
   // Gives an atomic a value that hides all earlier ones and releases nothing.
   virtual void assign(object& atomic, written_value value) = 0;
@@ -101,10 +101,10 @@ struct simulator_setup {
 };
 
 // Relacy's thread count is a template argument, and every operation takes time in proportion to it,
-// so there are two sizes: this one and max_lanes.
-inline constexpr int few_lanes = 5;
+// so there are two sizes: this one and thread_numbers.
+inline constexpr int few_threads = 5;
 
 // Only one may exist at a time.
-std::unique_ptr<simulator> make_simulator(int lanes, const simulator_setup& setup);
+std::unique_ptr<simulator> make_simulator(int threads, const simulator_setup& setup);
 
 }  // namespace fencepost::detail::relacy

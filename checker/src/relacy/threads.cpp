@@ -44,57 +44,58 @@ void relacy_run::preempt() {
 
 void relacy_run::run_threads(const thread_group& group) {
   const ordinary_heap heap;
-  const int parent = current_lane();
-  const lane_set children = free_lanes(group.count);
+  const int parent = current_thread();
+  const thread_set children = free_threads(group.count);
   record({.kind = step_kind::spawn, .where = group.where});
   threads_start(parent, children);
   int index = 0;
-  for (lane_set rest = children; rest != 0; rest &= rest - 1) {
-    const int lane = std::countr_zero(rest);
-    lanes_[lane] = {.doing = activity::running,
-                    .spurious_left = model_.spurious,
-                    .parent = parent,
-                    .group = &group,
-                    .index = index++};
-    simulator_->start(lane);
+  for (thread_set rest = children; rest != 0; rest &= rest - 1) {
+    const int thread = std::countr_zero(rest);
+    threads_[thread] = {.doing = activity::running,
+                        .spurious_left = model_.spurious,
+                        .parent = parent,
+                        .group = &group,
+                        .index = index++};
+    simulator_->start(thread);
   }
   self().children_left = group.count;
   self().doing = activity::joining;
   simulator_->park();
   self().doing = activity::running;
   self().just_scheduled = true;
-  for (lane_set rest = children; rest != 0; rest &= rest - 1) {
+  for (thread_set rest = children; rest != 0; rest &= rest - 1) {
     simulator_->join(std::countr_zero(rest));
-    lanes_[std::countr_zero(rest)].doing = activity::idle;
+    threads_[std::countr_zero(rest)].doing = activity::idle;
   }
   threads_joined(parent, children);
   record({.kind = step_kind::join, .where = group.where});
 }
 
-// To Relacy a lane is one thread, so it is used again only by a parent that its last thread's end
+// To Relacy a number is one thread, so it is used again only by a parent that its last thread's end
 // happens before.
-lane_set relacy_run::free_lanes(int count) {
-  lane_set found = 0;
-  for (int lane = 1; lane < simulator_->lanes(); ++lane) {
-    if (lanes_[lane].doing != activity::idle || lanes_[lane].end_time > simulator_->seen(lane)) {
+thread_set relacy_run::free_threads(int count) {
+  thread_set found = 0;
+  for (int thread = 1; thread < simulator_->threads(); ++thread) {
+    if (threads_[thread].doing != activity::idle ||
+        threads_[thread].end_time > simulator_->seen(thread)) {
       continue;
     }
-    found |= lane_bit(lane);
+    found |= thread_bit(thread);
     if (std::popcount(found) == count) return found;
   }
-  if (simulator_->lanes() < max_lanes) end(ending::needs_more_lanes);
+  if (simulator_->threads() < thread_numbers) end(ending::needs_more_threads);
   give_up(fmt::format("the model needs more than {} threads at once", max_threads));
 }
 
-void relacy_run::run_child(int lane) {
-  lane_state& child = lanes_[lane];
+void relacy_run::run_child(int thread) {
+  thread_state& child = threads_[thread];
   simulator_->started();
-  model_memory::entered = model_memory::arena_of(lane);
+  model_memory::entered = model_memory::arena_of(thread);
   run_member(*child.group, child.index);
   model_memory::entered = nullptr;
   simulator_->finished();
-  child.end_time = simulator_->seen(lane);
-  if (--lanes_[child.parent].children_left == 0) simulator_->unpark(child.parent);
+  child.end_time = simulator_->seen(thread);
+  if (--threads_[child.parent].children_left == 0) simulator_->unpark(child.parent);
   simulator_->park();
 }
 
@@ -118,9 +119,9 @@ void relacy_run::lock(const void* mutex, place where) {
   if (target.newest.bits != 0) {
     event step = event_on(mutex, mutex_type, step_kind::failed_lock, where);
     step.reads_from = target.newest.step;
-    touch(target, touch_kind::mention, step);
+    check_use(target, use_kind::mention, step);
     begin_waiting(activity::waiting, static_cast<int>(events_.size()) - 1, where);
-    if (target.newest.bits == current_lane() + 1U) simulator_->park();
+    if (target.newest.bits == current_thread() + 1U) simulator_->park();
   }
   acquire(target, where);
 }
@@ -136,7 +137,7 @@ bool relacy_run::try_lock(const void* mutex, place where) {
   event step = event_on(mutex, mutex_type, step_kind::failed_lock, where);
   step.read = target.newest.bits;
   step.reads_from = target.newest.step;
-  touch(target, touch_kind::mention, step);
+  check_use(target, use_kind::mention, step);
   return false;
 }
 
@@ -147,8 +148,8 @@ void relacy_run::acquire(location& mutex, place where) {
   event step = event_on(mutex.address, mutex_type, step_kind::lock, where);
   step.reads_from = mutex.newest.step;
   step.synchronises = others_seen() != seen_before;
-  touch(mutex, touch_kind::atomic_read, step);
-  set_newest(mutex, current_lane() + 1U);
+  check_use(mutex, use_kind::atomic_read, step);
+  set_newest(mutex, current_thread() + 1U);
 }
 
 void relacy_run::unlock(const void* mutex, place where) {
@@ -160,23 +161,24 @@ void relacy_run::unlock(const void* mutex, place where) {
 void relacy_run::release(const void* mutex, place where) {
   location& target = find(mutex, object_kind::atomic, mutex_type);
   const event step = event_on(mutex, mutex_type, step_kind::unlock, where);
-  if (target.newest.bits != current_lane() + 1U) {
-    touch(target, touch_kind::mention, step);
+  if (target.newest.bits != current_thread() + 1U) {
+    check_use(target, use_kind::mention, step);
     events_.back().culprit = true;
     fail(failure_kind::misuse, "a thread unlocks a mutex that it does not hold", where);
   }
   simulator_->unlock(*target.state);
-  touch(target, touch_kind::atomic_read, step);
+  check_use(target, use_kind::atomic_read, step);
   set_newest(target, 0);
 }
 
-// The condition variable is not touched on waking: once notified, it may be destroyed.
+// The condition variable is not used on waking: once notified, it may be destroyed.
 bool relacy_run::wait_for_signal(const void* condition, const void* mutex, bool timed,
                                  place where) {
   const ordinary_heap heap;
   preempt();
   location& target = find(condition, object_kind::atomic, condition_type);
-  touch(target, touch_kind::mention, event_on(condition, condition_type, step_kind::sleep, where));
+  check_use(target, use_kind::mention,
+            event_on(condition, condition_type, step_kind::sleep, where));
   begin_waiting(activity::waiting, static_cast<int>(events_.size()) - 1, where);
   release(mutex, where);
   const wake_reason reason = simulator_->sleep(*target.state, timed, self().spurious_left > 0);
@@ -205,7 +207,7 @@ void relacy_run::wake(const void* address, value_type type, bool all, place wher
   location& target = find(address, object_kind::atomic, type);
   event step = event_on(address, type, step_kind::notify, where);
   step.detail = all ? "all" : "one";
-  touch(target, touch_kind::mention, step);
+  check_use(target, use_kind::mention, step);
   simulator_->wake(*target.state, all);
 }
 
@@ -227,15 +229,15 @@ std::uint64_t relacy_run::wait_for_change(const atomic_op& op) {
 // later loads, and tells a livelock from a long run only by its length.
 void relacy_run::attempt_failed(std::uint64_t mark, place where) {
   const ordinary_heap heap;
-  const int lane = current_lane();
-  std::vector<location*>& watched = watched_[lane];
+  const int thread = current_thread();
+  std::vector<location*>& watched = watched_[thread];
   watched.clear();
   int last_read = -1;
   bool by_chance = false;
   bool outdated = false;
   for (std::size_t i = mark; i < events_.size(); ++i) {
     event& step = events_[i];
-    if (step.lane != lane || step.kind == step_kind::fence) continue;
+    if (step.thread != thread || step.kind == step_kind::fence) continue;
     location* target = step.address != nullptr ? &locations_[step.address] : nullptr;
     if (target != nullptr && is_local(*target, mark)) continue;
     if (has_effect(step)) {
@@ -251,7 +253,7 @@ void relacy_run::attempt_failed(std::uint64_t mark, place where) {
   }
   if (by_chance || (outdated && !model_.relacy_preemptions)) end(ending::dropped);
   if (outdated) return;
-  for (location* each : watched) each->spinners |= lane_bit(lane);
+  for (location* each : watched) each->spinners |= thread_bit(thread);
   begin_waiting(activity::spinning, last_read, where);
   simulator_->park();
   self().just_scheduled = true;
@@ -260,18 +262,18 @@ void relacy_run::attempt_failed(std::uint64_t mark, place where) {
 // Whether the current thread constructed it during the evaluation that began at `mark`.
 bool relacy_run::is_local(const location& target, std::size_t mark) const {
   return target.constructed >= static_cast<int>(mark) &&
-         events_[target.constructed].lane == current_lane();
+         events_[target.constructed].thread == current_thread();
 }
 
 // A full search also has the execution in which the spinners first look after this change, and so
 // drops this one. Under a bound that execution may cost a preemption too many, so they look again.
 void relacy_run::changed(location& target) {
   if (!model_.relacy_preemptions) end(ending::dropped);
-  for (lane_set rest = target.spinners; rest != 0; rest &= rest - 1) {
-    const int lane = std::countr_zero(rest);
-    for (location* each : watched_[lane]) each->spinners &= ~lane_bit(lane);
-    lanes_[lane].doing = activity::running;
-    simulator_->unpark(lane);
+  for (thread_set rest = target.spinners; rest != 0; rest &= rest - 1) {
+    const int thread = std::countr_zero(rest);
+    for (location* each : watched_[thread]) each->spinners &= ~thread_bit(thread);
+    threads_[thread].doing = activity::running;
+    simulator_->unpark(thread);
   }
 }
 

@@ -9,7 +9,7 @@
 #include <boost/archive/iterators/transform_width.hpp>
 #include <boost/crc.hpp>
 
-#include "report/bytes.hpp"
+#include "support/bytes.hpp"
 
 namespace fencepost::detail {
 namespace {

@@ -27,7 +27,7 @@ bool fits_in_columns(const trace_view& view) {
   return total <= widest_thread_columns;
 }
 
-std::string lane_title(int thread) { return thread == 0 ? "main" : fmt::format("T{}", thread); }
+std::string short_title(int thread) { return thread == 0 ? "main" : fmt::format("T{}", thread); }
 
 std::string saw_text(const shown_step& shown) {
   std::string saw;
@@ -44,7 +44,7 @@ std::string saw_text(const shown_step& shown) {
 table_row heading_row(const trace_view& view, bool columns) {
   table_row row{"", "#"};
   for (const int thread : view.threads) {
-    row.push_back(columns ? thread_title(thread) : lane_title(thread));
+    row.push_back(columns ? thread_title(thread) : short_title(thread));
   }
   const bool located = std::any_of(view.steps.begin(), view.steps.end(),
                                    [](const shown_step& shown) { return !shown.where.empty(); });
@@ -54,7 +54,7 @@ table_row heading_row(const trace_view& view, bool columns) {
 
 table_row step_row(const shown_step& shown, const trace_view& view, bool columns) {
   const std::string action = printable(shown.action);
-  const std::string own = columns ? action : lane_title(shown.step.thread);
+  const std::string own = columns ? action : short_title(shown.step.thread);
   table_row row{shown.step.culprit ? "!" : "", std::to_string(shown.number)};
   for (const int thread : view.threads) row.push_back(thread == shown.step.thread ? own : ".");
   row.insert(row.end(), {columns ? "" : action, saw_text(shown), printable(shown.where)});

@@ -40,11 +40,11 @@ constexpr std::size_t map_unit = std::size_t{1} << 16;
 constexpr std::size_t engine_stack = std::size_t{16} << 10;
 
 // Never destroyed: a static destructor may still free a block.
-std::array<arena, max_lanes>& arenas = *new std::array<arena, max_lanes>();
-lane_set arenas_in_use = 0;
+std::array<arena, thread_numbers>& arenas = *new std::array<arena, thread_numbers>();
+thread_set arenas_in_use = 0;
 
-std::uintptr_t lane_start(int lane) { return base + lane * lane_size; }
-int lane_of(std::uintptr_t address) { return static_cast<int>((address - base) / lane_size); }
+std::uintptr_t region_start(int thread) { return base + thread * region_size; }
+int thread_of(std::uintptr_t address) { return static_cast<int>((address - base) / region_size); }
 std::uintptr_t round_up(std::uintptr_t value, std::size_t unit) {
   return (value + unit - 1) & ~(unit - 1);
 }
@@ -53,11 +53,11 @@ std::byte* bytes_at(std::uintptr_t address) {
 }
 
 // Keeps the threads' hottest lines out of each other's cache sets.
-std::size_t stagger(int lane) { return static_cast<std::size_t>(lane) * 704; }
+std::size_t stagger(int thread) { return static_cast<std::size_t>(thread) * 704; }
 
 block* block_holding(const void* address) {
   const auto wanted = reinterpret_cast<std::uintptr_t>(address);
-  std::vector<block>& blocks = arenas[lane_of(wanted)].blocks;
+  std::vector<block>& blocks = arenas[thread_of(wanted)].blocks;
   const auto after = std::partition_point(blocks.begin(), blocks.end(),
                                           [&](const block& each) { return each.start <= wanted; });
   if (after == blocks.begin()) return nullptr;
@@ -67,52 +67,52 @@ block* block_holding(const void* address) {
 
 }  // namespace
 
-std::span<std::byte> stack_of(int lane, std::size_t size) {
-  std::span<std::byte>& pages = arenas[lane].stack_pages;
-  const std::size_t wanted = round_up(size + engine_stack + stagger(lane), map_unit);
+std::span<std::byte> stack_of(int thread, std::size_t size) {
+  std::span<std::byte>& pages = arenas[thread].stack_pages;
+  const std::size_t wanted = round_up(size + engine_stack + stagger(thread), map_unit);
   if (pages.size() != wanted) {
     if (!pages.empty()) platform::unmap(pages.data(), pages.size());
     pages = {};
-    const std::uintptr_t start = lane_start(lane + 1) - map_unit - wanted;
+    const std::uintptr_t start = region_start(thread + 1) - map_unit - wanted;
     if (!platform::map_at(start, wanted)) {
       throw std::system_error(errno, std::generic_category(), "cannot map a model thread's stack");
     }
     pages = {bytes_at(start), wanted};
   }
-  return pages.first(round_up(size + engine_stack, 16) + stagger(lane));
+  return pages.first(round_up(size + engine_stack, 16) + stagger(thread));
 }
 
-std::span<std::byte> map_spare(int lane, std::size_t size) {
-  const std::uintptr_t start = lane_start(lane) + heap_size + map_unit;
+std::span<std::byte> map_spare(int thread, std::size_t size) {
+  const std::uintptr_t start = region_start(thread) + heap_size + map_unit;
   if (!platform::map_at(start, size)) {
     throw std::system_error(errno, std::generic_category(), "cannot map a model thread's storage");
   }
   return {bytes_at(start), size};
 }
 
-arena* arena_of(int lane) noexcept { return &arenas[lane]; }
+arena* arena_of(int thread) noexcept { return &arenas[thread]; }
 
 bool is_stack_guard(const void* address) noexcept {
   if (!contains(address) || is_heap(address)) return false;
-  return address < arenas[lane_of(reinterpret_cast<std::uintptr_t>(address))].stack_pages.data();
+  return address < arenas[thread_of(reinterpret_cast<std::uintptr_t>(address))].stack_pages.data();
 }
 
 bool is_freed(const void* address) noexcept {
   if (!is_heap(address)) return false;
-  if (arenas[lane_of(reinterpret_cast<std::uintptr_t>(address))].freed == 0) return false;
+  if (arenas[thread_of(reinterpret_cast<std::uintptr_t>(address))].freed == 0) return false;
   const block* holder = block_holding(address);
   return holder != nullptr && holder->freed;
 }
 
 void* allocate(std::size_t size, std::size_t alignment, std::uintptr_t caller) noexcept {
   arena& own = *entered;
-  const int lane = static_cast<int>(&own - arenas.data());
-  const std::uintptr_t origin = lane_start(lane);
+  const int thread = static_cast<int>(&own - arenas.data());
+  const std::uintptr_t origin = region_start(thread);
   // Larger than any machine could give: the model may be testing what it does without memory.
   if (size >= std::size_t{1} << 46) return nullptr;
-  const std::uintptr_t start = round_up(own.top + stagger(lane), alignment) - stagger(lane);
+  const std::uintptr_t start = round_up(own.top + stagger(thread), alignment) - stagger(thread);
   const std::uintptr_t end = start + round_up(std::max<std::size_t>(size, 1), 16);
-  const std::uintptr_t needed = end + stagger(lane);
+  const std::uintptr_t needed = end + stagger(thread);
   if (needed > own.mapped) {
     const std::uintptr_t grown = std::min(round_up(needed + needed / 4, map_unit), heap_size);
     if (needed > grown || !platform::map_at(origin + own.mapped, grown - own.mapped)) {
@@ -121,12 +121,12 @@ void* allocate(std::size_t size, std::size_t alignment, std::uintptr_t caller) n
     }
     own.mapped = grown;
   }
-  std::byte* const memory = bytes_at(origin + stagger(lane) + start);
+  std::byte* const memory = bytes_at(origin + stagger(thread) + start);
   const ordinary_heap scope;
   if (start < own.used_ever) std::memset(memory, 0, std::min(end, own.used_ever) - start);
   own.top = end;
   own.used_ever = std::max(own.used_ever, end);
-  arenas_in_use |= lane_bit(lane);
+  arenas_in_use |= thread_bit(thread);
   own.blocks.push_back({reinterpret_cast<std::uintptr_t>(memory), size, caller, false});
   return memory;
 }
@@ -152,16 +152,16 @@ void release(void* memory, std::uintptr_t caller) noexcept {
   }
   if (!whole || holder->freed) return;
   holder->freed = true;
-  ++arenas[lane_of(holder->start)].freed;
+  ++arenas[thread_of(holder->start)].freed;
 }
 
 std::optional<leak> find_leak() noexcept {
   std::optional<leak> found;
-  for (lane_set rest = arenas_in_use; rest != 0; rest &= rest - 1) {
-    const int lane = std::countr_zero(rest);
-    for (const block& each : arenas[lane].blocks) {
+  for (thread_set rest = arenas_in_use; rest != 0; rest &= rest - 1) {
+    const int thread = std::countr_zero(rest);
+    for (const block& each : arenas[thread].blocks) {
       if (each.freed) continue;
-      if (!found) found = leak{0, each.size, lane, each.caller};
+      if (!found) found = leak{0, each.size, thread, each.caller};
       ++found->blocks;
     }
   }

@@ -13,37 +13,34 @@
 #include <span>
 #include <utility>
 
-#include <fencepost/checked/runtime.hpp>
+#include "support/thread_set.hpp"
 
 namespace fencepost::detail {
-
-// Thread 0 is the model's own.
-inline constexpr int max_lanes = max_threads + 1;
 
 namespace model_memory {
 
 inline constexpr std::uintptr_t base = std::uintptr_t{1} << 38;
-inline constexpr std::uintptr_t lane_size = std::uintptr_t{1} << 31;
+inline constexpr std::uintptr_t region_size = std::uintptr_t{1} << 31;
 inline constexpr std::size_t max_stack_size = std::size_t{256} << 20;
-inline constexpr std::size_t heap_size = lane_size - 2 * max_stack_size;
+inline constexpr std::size_t heap_size = region_size - 2 * max_stack_size;
 
 struct arena;
 // Null while the checker's own code runs. platform/hook_entry.hpp tests it by this name.
 extern constinit thread_local arena* entered __asm__("fencepost_hooks_on");
 
 inline bool contains(const void* address) noexcept {
-  return reinterpret_cast<std::uintptr_t>(address) - base < max_lanes * lane_size;
+  return reinterpret_cast<std::uintptr_t>(address) - base < thread_numbers * region_size;
 }
 
 inline bool is_heap(const void* address) noexcept {
-  return contains(address) && reinterpret_cast<std::uintptr_t>(address) % lane_size < heap_size;
+  return contains(address) && reinterpret_cast<std::uintptr_t>(address) % region_size < heap_size;
 }
 
 // A stack with unmapped pages below it. Throws std::system_error if it cannot be mapped.
-std::span<std::byte> stack_of(int lane, std::size_t size);
-arena* arena_of(int lane) noexcept;
-// More memory at a fixed address, for a front end's own use; once for each lane. Throws likewise.
-std::span<std::byte> map_spare(int lane, std::size_t size);
+std::span<std::byte> stack_of(int thread, std::size_t size);
+arena* arena_of(int thread) noexcept;
+// More memory at a fixed address, for a front end's own use; once for each thread. Throws likewise.
+std::span<std::byte> map_spare(int thread, std::size_t size);
 
 // Whether a fault at this address means that a thread ran off its stack.
 bool is_stack_guard(const void* address) noexcept;
@@ -53,7 +50,7 @@ bool is_freed(const void* address) noexcept;
 struct leak {
   std::size_t blocks;
   std::size_t first_size;
-  int first_lane;
+  int first_thread;
   std::uintptr_t first_caller;  // the code address that allocated it
 };
 std::optional<leak> find_leak() noexcept;

@@ -55,8 +55,8 @@ void model_run::freeing(const void* /*block*/, std::size_t /*size*/, place /*whe
 
 void model_run::observe(std::string_view text) {
   const ordinary_heap scope;
-  append_observation(threads_[current_lane()].observed, text);
-  observers_ |= lane_bit(current_lane());
+  append_observation(threads_[current_thread()].observed, text);
+  observers_ |= thread_bit(current_thread());
 }
 
 void model_run::reach(std::string_view label) {
@@ -81,7 +81,7 @@ bool model_run::preserve(void* address, std::size_t size) {
 
 std::int64_t& model_run::time() {
   clocks_used_ = true;
-  return threads_[current_lane()].time;
+  return threads_[current_thread()].time;
 }
 
 void model_run::restore_outside_cells() {
@@ -104,16 +104,16 @@ void model_run::begin_execution() {
   if (search_.monitor != nullptr) search_.monitor->runs.store(runs_, std::memory_order_relaxed);
 }
 
-void model_run::threads_start(int parent, lane_set children) {
+void model_run::threads_start(int parent, thread_set children) {
   if (!clocks_used_) return;
   for (; children != 0; children &= children - 1) {
     threads_[std::countr_zero(children)].time = threads_[parent].time;
   }
 }
 
-void model_run::threads_joined(int parent, lane_set children) {
+void model_run::threads_joined(int parent, thread_set children) {
   thread_record& joiner = threads_[parent];
-  for (lane_set rest = clocks_used_ ? children : 0; rest != 0; rest &= rest - 1) {
+  for (thread_set rest = clocks_used_ ? children : 0; rest != 0; rest &= rest - 1) {
     joiner.time = std::max(joiner.time, threads_[std::countr_zero(rest)].time);
   }
   const bool unordered = (children & interchangeable_) != 0;
@@ -121,13 +121,13 @@ void model_run::threads_joined(int parent, lane_set children) {
   if ((children & observers_) == 0) return;
   const ordinary_heap scope;
   std::vector<std::string> observed;
-  for (lane_set rest = children & observers_; rest != 0; rest &= rest - 1) {
+  for (thread_set rest = children & observers_; rest != 0; rest &= rest - 1) {
     observed.push_back(std::exchange(threads_[std::countr_zero(rest)].observed, {}));
   }
   // An outcome must not tell interchangeable threads apart.
   if (unordered) std::sort(observed.begin(), observed.end());
   for (const std::string& text : observed) append_observation(joiner.observed, text);
-  observers_ |= lane_bit(parent);
+  observers_ |= thread_bit(parent);
 }
 
 void model_run::fail_by_exception() {
@@ -147,7 +147,7 @@ void model_run::run_body() {
         failure_kind::leak,
         fmt::format("{} never freed; the first was allocated by thread {}",
                     leak->blocks == 1 ? "a block was" : fmt::format("{} blocks were", leak->blocks),
-                    leak->first_lane),
+                    leak->first_thread),
         {nullptr, leak->first_caller});
   }
 }

@@ -27,11 +27,6 @@ struct search_request {
   const search_options& search;
 };
 
-// Bit i stands for thread i.
-using lane_set = std::uint64_t;
-
-constexpr lane_set lane_bit(int lane) { return lane_set{1} << lane; }
-
 class model_run : public runtime {
  public:
   explicit model_run(const search_request& request);
@@ -49,7 +44,7 @@ class model_run : public runtime {
   [[noreturn]] virtual void give_up(std::string_view reason) = 0;
   virtual void discard() = 0;  // does not return either; the other threads may go on
 
-  virtual int current_lane() const = 0;
+  virtual int current_thread() const = 0;
   virtual moment now();
   // A block of the model's heap is about to be freed.
   virtual void freeing(const void* block, std::size_t size, place where);
@@ -64,12 +59,12 @@ class model_run : public runtime {
   // Before each run of the body: takes back the heap, and what the last run did to outside cells.
   void begin_execution();
   // Around each group of threads: hands the clock down, then gathers clocks and observations.
-  void threads_start(int parent, lane_set children);
-  void threads_joined(int parent, lane_set children);
+  void threads_start(int parent, thread_set children);
+  void threads_joined(int parent, thread_set children);
   // Run on the new thread. An exception that escapes is a failure, as is a leak after the body.
   void run_body();
   void run_member(const thread_group& group, int index) {
-    if (group.interchangeable) interchangeable_ |= lane_bit(current_lane());
+    if (group.interchangeable) interchangeable_ |= thread_bit(current_thread());
     try {
       group.run(group.context, index);
     } catch (...) {
@@ -103,9 +98,9 @@ class model_run : public runtime {
   [[noreturn]] void fail_by_exception();
   void restore_outside_cells();
 
-  std::array<thread_record, max_lanes> threads_;
-  lane_set observers_ = 0;
-  lane_set interchangeable_ = 0;
+  std::array<thread_record, thread_numbers> threads_;
+  thread_set observers_ = 0;
+  thread_set interchangeable_ = 0;
   bool clocks_used_ = false;
   std::map<std::string, bool, std::less<>> reached_ever_;  // true once a complete execution did
   std::vector<std::pair<const std::string, bool>*> reached_now_;

@@ -6,12 +6,12 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/context/detail/fcontext.hpp>
 #include <boost/core/demangle.hpp>
 #include <map>
 #include <string_view>
 #include <vector>
 
+#include "platform/fiber.hpp"
 #include "platform/loaded_objects.hpp"
 #include "runtime/model_memory.hpp"
 
@@ -53,14 +53,8 @@ bool in_system_library(std::uintptr_t address) {
 // Reading debug information recurses deeply, and the caller may be on a model's small stack.
 template <class Function>
 void on_large_stack(Function function) {
-  namespace context = boost::context::detail;
   static std::array<std::byte, std::size_t{1} << 20> stack;
-  const auto entry = [](context::transfer_t from) {
-    (*static_cast<Function*>(from.data))();
-    context::jump_fcontext(from.fctx, nullptr);
-  };
-  context::jump_fcontext(context::make_fcontext(stack.data() + stack.size(), stack.size(), entry),
-                         &function);
+  platform::call_on_stack(stack, function);
 }
 
 backtrace_state* debug_information() {

@@ -10,7 +10,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "report/bytes.hpp"
+#include "support/bytes.hpp"
 
 namespace fencepost::shard {
 namespace format_1 {

@@ -39,7 +39,7 @@ std::string as_body(std::string_view bytes) {
 
 void try_schedule(std::string_view bytes) {
   if (const auto guide = rc11::guide::decode(bytes)) {
-    require(guide->lane() >= 0 && guide->lane() < max_lanes, "a schedule names a thread");
+    require(guide->thread() >= 0 && guide->thread() < thread_numbers, "a schedule names a thread");
   }
   if (const auto plan = relacy::decode_schedule(bytes)) {
     const auto again = relacy::decode_schedule(relacy::encode(*plan));

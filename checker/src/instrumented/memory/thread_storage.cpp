@@ -44,7 +44,7 @@ void thread_storage::reset() const {
 }
 
 const thread_storage& storage_of(int thread) {
-  static constinit std::array<const thread_storage*, max_lanes> made{};
+  static constinit std::array<const thread_storage*, thread_numbers> made{};
   if (made[thread] == nullptr) made[thread] = new thread_storage(make_storage(thread));
   return *made[thread];
 }

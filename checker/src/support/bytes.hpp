@@ -34,6 +34,14 @@ inline std::uint64_t take_number(std::string_view& bytes) {
   throw malformed_bytes();
 }
 
+// It also throws for a number above the limit.
+template <class Number>
+Number take_number_up_to(std::string_view& bytes, Number limit) {
+  const std::uint64_t number = take_number(bytes);
+  if (number > static_cast<std::uint64_t>(limit)) throw malformed_bytes();
+  return static_cast<Number>(number);
+}
+
 inline std::string_view take_string(std::string_view& bytes) {
   const std::uint64_t size = take_number(bytes);
   if (size > bytes.size()) throw malformed_bytes();
