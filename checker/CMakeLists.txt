@@ -24,13 +24,16 @@ target_compile_options(fencepost_runtime PRIVATE -idirafter${FENCEPOST_BACKTRACE
 fencepost_checker_part(relacy 2)
 find_path(FENCEPOST_RELACY_HEADERS relacy/context.hpp REQUIRED)
 target_include_directories(fencepost_relacy SYSTEM PRIVATE ${FENCEPOST_RELACY_HEADERS})
-fencepost_checker_part(rc11 2)
-# One translation unit, so that the graph's small functions are inlined into the search.
-set_target_properties(fencepost_rc11 PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# The exact engine and the seam's front end are one translation unit, so that the graph's small
+# functions are inlined into the search.
+fencepost_checker_part(exact 2)
+fencepost_sources(sources src/graph src/consistency src/analysis src/search src/seam)
+target_sources(fencepost_exact PRIVATE ${sources})
+set_target_properties(fencepost_exact PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Vector clocks are joined with an unsigned 32-bit maximum, and sets of threads
   # are counted with popcnt; SSE2 has neither.
-  target_compile_options(fencepost_rc11 PRIVATE -msse4.2 -mpopcnt)
+  target_compile_options(fencepost_exact PRIVATE -msse4.2 -mpopcnt)
 endif()
 fencepost_checker_part(report 0)
 target_link_libraries(fencepost_report PRIVATE nlohmann_json::nlohmann_json)
@@ -60,7 +63,7 @@ add_library(fencepost_checker STATIC
   $<TARGET_OBJECTS:fencepost_runtime>
   $<TARGET_OBJECTS:fencepost_scenario>
   $<TARGET_OBJECTS:fencepost_relacy>
-  $<TARGET_OBJECTS:fencepost_rc11>)
+  $<TARGET_OBJECTS:fencepost_exact>)
 add_library(fencepost::checker ALIAS fencepost_checker)
 set_target_properties(fencepost_checker PROPERTIES EXPORT_NAME checker)
 target_compile_definitions(fencepost_checker PUBLIC FENCEPOST_CHECKED)

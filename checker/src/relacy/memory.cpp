@@ -92,15 +92,15 @@ void relacy_run::set_newest(location& target, std::uint64_t bits) {
 }
 
 const site& relacy_run::site_for(const order_ref& order, access_kind access, bool cas_failure) {
-  const site& found = sites_.find(order, access, cas_failure);
-  if (!found.legal) require_legal(found, order.where);
+  const site& found = context().sites.find(order, access, cas_failure);
+  if (!found.legal) fail(failure_kind::misuse, describe_illegal(found), order.where);
   return found;
 }
 
 // Grows when the current thread acquires something. Only a trace needs it.
 std::uint64_t relacy_run::others_seen() const {
   std::uint64_t total = 0;
-  for (int thread = 0; describing_ && thread < simulator_->threads(); ++thread) {
+  for (int thread = 0; is_describing() && thread < simulator_->threads(); ++thread) {
     if (thread != current_thread()) total += simulator_->seen(thread);
   }
   return total;

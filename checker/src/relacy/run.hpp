@@ -81,6 +81,8 @@ class relacy_run final : public model_run, private simulated_program {
     std::uint64_t end_time = 0;
   };
 
+  bool is_describing() const { return context().state.is_describing(); }
+
   // search.cpp
   void run_thread(int thread) override;
   unsigned decide(unsigned count) override;
@@ -128,6 +130,7 @@ class relacy_run final : public model_run, private simulated_program {
   bool is_local(const location& target, std::size_t mark) const;
   void changed(location& target);
 
+  result found_;
   fiber_set fibers_;
   std::unique_ptr<simulator> simulator_;
   choice_tree tree_;
@@ -140,7 +143,7 @@ class relacy_run final : public model_run, private simulated_program {
   std::array<std::vector<location*>, thread_numbers> watched_;  // by each spinning thread
   std::vector<location*> used_;
   std::vector<event> events_;
-  std::vector<source_place> places_;  // of the events, while describing_
+  std::vector<source_place> places_;  // of the events, in a run that is described
   std::uint64_t history_ = 0;         // a hash of the events
   std::size_t choices_followed_ = 0;
   std::size_t steps_followed_ = 0;

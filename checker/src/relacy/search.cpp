@@ -30,8 +30,8 @@ std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
 result relacy_run::search() {
   found_.verdict = verdict::incomplete;
   use_simulator(few_threads);
-  if (search_.schedule) {
-    replay(*search_.schedule);
+  if (context().search.schedule) {
+    replay(*context().search.schedule);
   } else {
     search_tree();
   }
@@ -41,8 +41,8 @@ result relacy_run::search() {
 
 void relacy_run::use_simulator(int threads) {
   simulator_.reset();
-  simulator_ =
-      make_simulator(threads, {*this, fibers_, model_.stack_size, model_.relacy_preemptions});
+  simulator_ = make_simulator(
+      threads, {*this, fibers_, context().model.stack_size, context().model.relacy_preemptions});
 }
 
 void relacy_run::search_tree() {
@@ -55,15 +55,16 @@ void relacy_run::search_tree() {
       found_.message.clear();
       return;
     }
-    if (how == ending::complete) count_execution();
+    if (how == ending::complete) context().count_execution(found_);
     if (how == ending::dropped) ++found_.blocked;
     if (!tree_.advance()) break;
-    if (out_of_time()) return;
-    if (search_.monitor != nullptr && run_ % runs_per_progress_report == 0) {
-      search_.monitor->fraction.store(tree_.fraction(), std::memory_order_relaxed);
+    if (context().budget.is_spent()) {
+      found_.message = search_budget::reason;
+      return;
     }
+    if (run_ % runs_per_progress_report == 0) context().budget.report_progress(tree_.fraction());
   }
-  found_.verdict = model_.relacy_preemptions ? verdict::bounded : verdict::exhausted;
+  found_.verdict = context().model.relacy_preemptions ? verdict::bounded : verdict::exhausted;
 }
 
 // One execution proves nothing, so a replay that does not fail is incomplete.
@@ -73,7 +74,7 @@ void relacy_run::replay(const std::string& bytes) {
     found_.message = "the schedule is damaged, or was not made by this version's relacy engine";
     return;
   }
-  describing_ = true;
+  context().state.start_describing();
   const ending how = execute();
   if (how == ending::given_up) return;
   if (steps_followed_ < plan_->steps.size()) {
@@ -96,7 +97,7 @@ relacy_run::ending relacy_run::execute() {
 }
 
 relacy_run::ending relacy_run::execute_once() {
-  begin_execution();
+  context().begin_run();
   ++run_;
   tree_.rewind();
   std::fill_n(threads_.begin(), simulator_->threads(), thread_state{});
@@ -113,7 +114,7 @@ relacy_run::ending relacy_run::execute_once() {
 // it goes another way, the first run is reported as it is.
 failure relacy_run::failure_in_full() {
   failure first = last_failure();
-  describing_ = true;
+  context().state.start_describing();
   if (execute() != ending::failed) return first;
   failure second = last_failure();
   return second.kind == first.kind && second.schedule == first.schedule ? second : first;
@@ -121,7 +122,7 @@ failure relacy_run::failure_in_full() {
 
 failure relacy_run::last_failure() {
   failure found = failure_;
-  explain(found, events_, places_, labels_);
+  explain(found, events_, places_, context().state.labels());
   schedule taken{plan_ ? plan_->choices : tree_.taken(), {}};
   for (const event& step : events_) {
     if (!is_lifetime(step.kind)) taken.steps.push_back(shape_of(step));
@@ -215,13 +216,13 @@ void relacy_run::stuck() {
   failure_.kind = spins ? failure_kind::livelock : failure_kind::deadlock;
   failure_.summary = spins ? "a spin_until can never end" : "every thread is waiting for another";
   failure_.place =
-      describing_ && !spins ? places_[blamed->blocked_at] : describe(blamed->blocked_in);
+      is_describing() && !spins ? places_[blamed->blocked_at] : describe(blamed->blocked_in);
   failure_.thread = static_cast<int>(blamed - threads_.data());
   end(ending::failed);
 }
 
 event& relacy_run::record(const event& step) {
-  if (describing_) places_.push_back(locate(step.where));
+  if (is_describing()) places_.push_back(locate(step.where));
   event& added = events_.emplace_back(step);
   added.thread = current_thread();
   added.time = simulator_->seen(added.thread);
@@ -234,11 +235,11 @@ event& relacy_run::record(const event& step) {
 
 void relacy_run::count_step(const event& step) {
   if (plan_) follow_plan(step);
-  if (++self().steps <= model_.max_steps) return;
+  if (++self().steps <= context().model.max_steps) return;
   give_up(fmt::format(
       "thread {} took more than {} steps, the last at {}: write a spin loop with spin_until, or "
       "raise .max_steps",
-      step.thread, model_.max_steps, to_string(describe(step.where))));
+      step.thread, context().model.max_steps, to_string(describe(step.where))));
 }
 
 void relacy_run::follow_plan(const event& step) {
@@ -255,7 +256,7 @@ void relacy_run::follow_plan(const event& step) {
 
 // Without optimisation, a code address may lie in std::lock_guard or in a destructor.
 source_place relacy_run::locate(place where) const {
-  if (describing_ && where.file == nullptr && where.line != 0) {
+  if (is_describing() && where.file == nullptr && where.line != 0) {
     source_place caller = describe_caller();
     if (!caller.file.empty()) return caller;
   }

@@ -47,12 +47,12 @@ void relacy_run::run_threads(const thread_group& group) {
   const int parent = current_thread();
   const thread_set children = free_threads(group.count);
   record({.kind = step_kind::spawn, .where = group.where});
-  threads_start(parent, children);
+  context().state.threads_start(parent, children, group.interchangeable);
   int index = 0;
   for (thread_set rest = children; rest != 0; rest &= rest - 1) {
     const int thread = std::countr_zero(rest);
     threads_[thread] = {.doing = activity::running,
-                        .spurious_left = model_.spurious,
+                        .spurious_left = context().model.spurious,
                         .parent = parent,
                         .group = &group,
                         .index = index++};
@@ -67,7 +67,7 @@ void relacy_run::run_threads(const thread_group& group) {
     simulator_->join(std::countr_zero(rest));
     threads_[std::countr_zero(rest)].doing = activity::idle;
   }
-  threads_joined(parent, children);
+  context().state.threads_joined(parent, children);
   record({.kind = step_kind::join, .where = group.where});
 }
 
@@ -251,7 +251,7 @@ void relacy_run::attempt_failed(std::uint64_t mark, place where) {
     watched.push_back(target);
     last_read = static_cast<int>(i);
   }
-  if (by_chance || (outdated && !model_.relacy_preemptions)) end(ending::dropped);
+  if (by_chance || (outdated && !context().model.relacy_preemptions)) end(ending::dropped);
   if (outdated) return;
   for (location* each : watched) each->spinners |= thread_bit(thread);
   begin_waiting(activity::spinning, last_read, where);
@@ -268,7 +268,7 @@ bool relacy_run::is_local(const location& target, std::size_t mark) const {
 // A full search also has the execution in which the spinners first look after this change, and so
 // drops this one. Under a bound that execution may cost a preemption too many, so they look again.
 void relacy_run::changed(location& target) {
-  if (!model_.relacy_preemptions) end(ending::dropped);
+  if (!context().model.relacy_preemptions) end(ending::dropped);
   for (thread_set rest = target.spinners; rest != 0; rest &= rest - 1) {
     const int thread = std::countr_zero(rest);
     for (location* each : watched_[thread]) each->spinners &= ~thread_bit(thread);

@@ -42,7 +42,7 @@ result run_engine(const detail::search_request& request) {
     if (detail::make_instrumented_run != nullptr)
       return detail::make_instrumented_run(request)->search();
     const bool exact = request.search.engine == engine::rc11;
-    return (exact ? detail::make_rc11_run(request) : detail::make_relacy_run(request))->search();
+    return (exact ? detail::make_seam_run(request) : detail::make_relacy_run(request))->search();
   } catch (const std::system_error& error) {
     return {.verdict = verdict::incomplete, .message = error.what()};
   }

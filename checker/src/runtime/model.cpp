@@ -32,9 +32,12 @@ std::vector<model> registered_models() {
   return models;
 }
 
-void reach(std::string_view label) { current_run("reach").reach(label); }
+void reach(std::string_view label) { current_run("reach").context().state.reach(label); }
 
-void observe(std::string_view text) { current_run("observe").observe(text); }
+void observe(std::string_view text) {
+  detail::model_run& run = current_run("observe");
+  run.context().state.observe(run.current_thread(), text);
+}
 
 int choose(int count, detail::place where) {
   detail::model_run& run = current_run("choose");
@@ -51,7 +54,7 @@ void assume(bool condition) {
 }
 
 void label(const void* object, std::string_view name) {
-  if (detail::model_run* run = detail::running_model()) run->label(object, name);
+  if (detail::model_run* run = detail::running_model()) run->context().state.label(object, name);
 }
 
 moment moment::now() { return current_run("moment::now").now(); }

@@ -37,6 +37,11 @@ std::vector<std::pair<std::string, std::memory_order>> declared_sites() {
   return {found.begin(), found.end()};
 }
 
+std::string describe_illegal(const site& used) {
+  return fmt::format("{} is not a legal order for {}", to_string(used.order),
+                     used.key.access == access_kind::store ? "a store" : "a load or a failed CAS");
+}
+
 std::memory_order failure_order_of(std::memory_order success) {
   if (success == std::memory_order_acq_rel) return std::memory_order_acquire;
   return success == std::memory_order_release ? std::memory_order_relaxed : success;

@@ -26,6 +26,9 @@ struct site {
   std::uint64_t last_counted = 0;  // the execution that use.executions last counted
 };
 
+// What is wrong with a site whose order is not legal.
+std::string describe_illegal(const site& used);
+
 // The failure order that a CAS with a single order has.
 std::memory_order failure_order_of(std::memory_order success);
 

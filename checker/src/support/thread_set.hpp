@@ -23,7 +23,8 @@ class each_thread {
   each_thread begin() const { return *this; }
   static each_thread end() { return each_thread(0); }
   bool operator==(const each_thread&) const = default;
-  int operator*() const { return __builtin_ctzll(rest_); }
+  // The mask tells the compiler that it is not negative, which makes it cheaper as an index.
+  int operator*() const { return __builtin_ctzll(rest_) & 63; }
   void operator++() { rest_ &= rest_ - 1; }
 
  private:

@@ -4,10 +4,10 @@
 
 #include <array>
 
-#include "rc11/schedule.hpp"
 #include "relacy/report.hpp"
 #include "relacy/schedule.hpp"
 #include "require.hpp"
+#include "search/schedule.hpp"
 
 namespace fencepost::detail {
 namespace {
@@ -38,8 +38,9 @@ std::string as_body(std::string_view bytes) {
 }
 
 void try_schedule(std::string_view bytes) {
-  if (const auto guide = rc11::guide::decode(bytes)) {
-    require(guide->thread() >= 0 && guide->thread() < thread_numbers, "a schedule names a thread");
+  if (const auto plan = exact::decode_schedule(bytes)) {
+    require(plan->failed_thread >= 0 && plan->failed_thread < thread_numbers,
+            "a schedule names a thread");
   }
   if (const auto plan = relacy::decode_schedule(bytes)) {
     const auto again = relacy::decode_schedule(relacy::encode(*plan));

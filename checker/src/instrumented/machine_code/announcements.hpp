@@ -22,7 +22,7 @@ struct plain_hook {
   access_hook announces;
 };
 
-// Defined beside the hooks, in hooks_memory.cpp.
+// Defined beside the hooks, in hooks/plain.cpp.
 std::span<const plain_hook> plain_hooks();
 
 class announcements {

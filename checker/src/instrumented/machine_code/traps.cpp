@@ -7,9 +7,9 @@
 #include <system_error>
 #include <utility>
 
+#include "instrumented/front_end.hpp"
 #include "instrumented/machine_code/scan.hpp"
 #include "instrumented/machine_code/users_objects.hpp"
-#include "instrumented/run.hpp"
 #include "platform/breakpoints.hpp"
 #include "platform/pages.hpp"
 #include "runtime/symbols.hpp"
@@ -25,14 +25,22 @@ bool is_wide_load(const unseen_instruction& unseen, const platform::trap_context
   return unseen.is_wide_cas && trap.wide_cas_writes_what_it_expects();
 }
 
+// Unoptimised, clang leaves an atomic load's own instruction behind its hook, with no user.
+bool is_dead_load(std::uintptr_t address, std::uintptr_t code) {
+  constexpr std::uintptr_t longest_spills = 48;
+  const thread_state& me = this_thread();
+  return is_compiled_by_clang() &&
+         reinterpret_cast<std::uintptr_t>(me.atomics.last_loaded) == address &&
+         code - me.entry().return_address() < longest_spills;
+}
+
 // Returns false if it need not be watched again: it read only constants, or is a dead load.
 bool check_accesses(const unseen_instruction& unseen, std::uintptr_t address,
                     const platform::trap_context& trap) {
-  run& model = this_run();
   const ordinary_heap scope;
   // Places are return addresses, one past the instruction's first byte at least.
   if (unseen.is_fence) {
-    model.give_up(
+    this_execution().give_up(
         fmt::format("the fence at {} is assembly, or was not compiled with the flags of "
                     "fencepost::instrumented_main, so the checker cannot see it",
                     name_code(address + 1)));
@@ -41,13 +49,13 @@ bool check_accesses(const unseen_instruction& unseen, std::uintptr_t address,
   for (const platform::memory_operand& operand : unseen.operands) {
     const std::uintptr_t target = trap.address_of(operand);
     if (is_constant(target)) continue;
-    if (unseen.operands.size() == 1 && !operand.writes && model.is_dead_load(target, address)) {
+    if (unseen.operands.size() == 1 && !operand.writes && is_dead_load(target, address)) {
       return false;
     }
     variable = true;
-    if (is_wide_load(unseen, trap) && model.is_dead_load(target, address)) continue;
-    model.unseen_access(reinterpret_cast<const void*>(target), operand.size, operand.writes,
-                        address + 1);
+    if (is_wide_load(unseen, trap) && is_dead_load(target, address)) continue;
+    this_run().memory().unseen_access(reinterpret_cast<const void*>(target), operand.size,
+                                      operand.writes, address + 1);
   }
   return variable;
 }

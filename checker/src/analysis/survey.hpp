@@ -1,0 +1,29 @@
+// What the audit and the ledger want to know of each complete execution.
+#pragma once
+
+#include <cstdint>
+
+#include <fencepost/result.hpp>
+
+#include "analysis/load_buffering.hpp"
+#include "graph/graph.hpp"
+#include "runtime/sites.hpp"
+
+namespace fencepost::detail::exact {
+
+class survey {
+ public:
+  // `number` counts executions from 1.
+  void add_execution(const graph& complete, std::uint64_t number);
+  static void add_blocked(const graph& blocked);
+  void write_to(result& found, const site_table& sites) const;
+
+ private:
+  void add_acquisition(const event& read, const event& acquirer);
+  void add_acquire_fence(const event& fence);
+
+  site_pairs synchronisations_;
+  std::uint64_t operations_ = 0;
+};
+
+}  // namespace fencepost::detail::exact

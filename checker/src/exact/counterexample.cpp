@@ -1,0 +1,164 @@
+#include "exact/counterexample.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/sites.hpp"
+#include "runtime/symbols.hpp"
+#include "search/schedule.hpp"
+
+namespace fencepost::detail::exact {
+namespace {
+
+std::string noun_for(const trace_step& step) {
+  const std::string order = step.order ? fmt::format("{} ", to_string(*step.order)) : "";
+  switch (step.kind) {
+    case step_kind::load:
+      return order + "load";
+    case step_kind::wait:
+      return step.order ? order + "wait" : "wait";
+    case step_kind::store:
+      return order + "store";
+    case step_kind::rmw:
+      return order + step.detail;
+    case step_kind::failed_cas:
+      return order + "failed CAS";
+    case step_kind::read:
+      return "plain read";
+    case step_kind::write:
+      return "plain write";
+    case step_kind::construct:
+      return "construction";
+    case step_kind::destroy:
+      return "destruction";
+    case step_kind::lock:
+    case step_kind::failed_lock:
+      return "lock";
+    case step_kind::unlock:
+      return "unlock";
+    case step_kind::notify:
+      return "notify";
+    default:
+      return "wait";
+  }
+}
+
+// Words a finding twice: with places for the message, and without them for the summary.
+class wording {
+ public:
+  wording(const finding& found, const traced_execution& traced, bool places)
+      : found_(found), traced_(traced), places_(places) {}
+
+  std::string text() const {
+    if (!found_.waiters.empty()) return waiters();
+    if (traced_.access < 0) {
+      if (!places_) return found_.summary;
+      if (found_.kind == failure_kind::leak) return found_.summary + at(found_.where);
+      return fmt::format("{} (thread {}{})", found_.summary, found_.thread, at(found_.where));
+    }
+    const std::string& name = name_of_location(traced_.shown.steps[traced_.access]);
+    if (found_.kind == failure_kind::data_race) return race(name);
+    if (traced_.other < 0) {
+      return fmt::format("{} uses {}, which lies in freed memory", access(), name);
+    }
+    return fmt::format("{} uses {} after {}", access(), name, other());
+  }
+
+ private:
+  const trace_step& step(const event& shown) const {
+    return traced_.shown.steps[traced_.step_of.at(&shown)];
+  }
+
+  const std::string& name_of_location(const trace_step& shown) const {
+    return traced_.shown.locations[shown.location].name;
+  }
+
+  std::string at(const source_place& place) const {
+    return places_ && !place.file.empty() ? " at " + to_string(place) : "";
+  }
+
+  std::string phrase(const cited_access& cited, const trace_step& shown) const {
+    const auto* recorded = std::get_if<const event*>(&cited);
+    const site* used = recorded != nullptr ? (*recorded)->applied_site() : nullptr;
+    const bool named = used != nullptr && used->use.named;
+    return fmt::format("thread {}'s {}{}{}", shown.thread, noun_for(shown),
+                       named ? fmt::format(" ({})", shown.site) : "", at(shown.place));
+  }
+
+  std::string phrase(const event& cited) const { return phrase(&cited, step(cited)); }
+  std::string access() const { return phrase(found_.access, traced_.shown.steps[traced_.access]); }
+  std::string other() const { return phrase(found_.other, traced_.shown.steps[traced_.other]); }
+
+  std::string race(const std::string& name) const {
+    if (traced_.other < 0) {
+      return fmt::format("{} of {} does not happen before thread {} frees its memory{}", access(),
+                         name, found_.thread, at(found_.where));
+    }
+    std::string said = fmt::format("{} and {} race on {}: neither happens before the other",
+                                   other(), access(), name);
+    if (const event* link = found_.link) {
+      const event& source = *link->source;
+      const position earlier = position_of(found_.other);
+      const bool releases =
+          source.released != nullptr && (*source.released)[earlier.thread] >= earlier.index;
+      const char* lack = link->acquires() ? "the write does not release"
+                         : releases       ? "the read does not acquire"
+                                    : "the write does not release and the read does not acquire";
+      said += fmt::format("\n{} reads from {}, but does not synchronise with it: {}", phrase(*link),
+                          phrase(source), lack);
+    }
+    return said;
+  }
+
+  std::string waiters() const {
+    std::string said;
+    for (const waiter& each : found_.waiters) {
+      if (!said.empty()) said += '\n';
+      if (each.spinning) {
+        said += fmt::format("thread {} spins for ever{}: no write will change what it reads",
+                            each.thread, at(describe(each.where)));
+      } else if (each.at->op == operation::lock) {
+        said += fmt::format("thread {} waits for ever to lock {}{}, which thread {} holds",
+                            each.thread, name_of_location(step(*each.at)), at(step(*each.at).place),
+                            each.at->source->thread);
+      } else {
+        said += fmt::format("thread {} waits for ever on {}{}: no notify will wake it", each.thread,
+                            name_of_location(step(*each.at)), at(step(*each.at).place));
+      }
+    }
+    return said;
+  }
+
+  const finding& found_;
+  const traced_execution& traced_;
+  bool places_;
+};
+
+}  // namespace
+
+failure describe_failure(const finding& found, const run_view& run) {
+  traced_execution traced = trace_run(run, found);
+  failure described{.kind = found.kind,
+                    .message = wording(found, traced, true).text(),
+                    .summary = wording(found, traced, false).text(),
+                    .place = found.where,
+                    .thread = found.thread,
+                    .schedule = encode(schedule_of(run.in_order, found.thread))};
+  const auto blame = [&](int index) {
+    if (index < 0) return;
+    trace_step& step = traced.shown.steps[index];
+    step.culprit = true;
+    if (described.place.file.empty()) described.place = step.place;
+  };
+  const auto blame_event = [&](const event* culprit) {
+    const auto index = traced.step_of.find(culprit);
+    if (index != traced.step_of.end()) blame(index->second);
+  };
+  blame(traced.access);
+  blame(traced.other);
+  blame_event(found.link);
+  for (const waiter& each : found.waiters) blame_event(each.at);
+  described.trace = std::move(traced.shown);
+  return described;
+}
+
+}  // namespace fencepost::detail::exact

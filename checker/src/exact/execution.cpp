@@ -1,0 +1,159 @@
+#include "exact/execution.hpp"
+
+#include "analysis/races.hpp"
+#include "exact/explorer.hpp"
+
+namespace fencepost::detail::exact {
+namespace {
+
+bool is_harmless_in_failed_attempt(const event& step) {
+  if (step.kind != event_kind::write) return true;
+  if (step.rmw) return step.value == step.prev->value;
+  const void* const address = step.access.address;
+  const bool is_local = model_memory::contains(address) && !model_memory::is_heap(address);
+  return is_local && (step.op == operation::construct || step.op == operation::destroy);
+}
+
+}  // namespace
+
+execution::execution(model_run& model, const front_end_traits& front_end)
+    : model_(model),
+      axioms_(make_axioms("rc11", graph_)),
+      tree_(graph_, *axioms_, static_cast<std::uint32_t>(model.context().model.spurious)),
+      failures_(graph_, scheduler_, model.context().state),
+      recorder_(model.context(), front_end, graph_, tree_, scheduler_, failures_),
+      threads_(model, graph_, scheduler_, recorder_, failures_) {}
+
+result execution::search() {
+  return explorer(model_, {graph_, tree_, scheduler_, failures_, recorder_, threads_}).search();
+}
+
+[[gnu::noinline]] atomic_outcome execution::operate_slowly(const atomic_op& op) {
+  const bool waits = op.kind == atomic_kind::wait;
+  const event* step = recorder_.replay(operation_of(op.kind), op.address, op.order.where);
+  if (step == nullptr) {
+    step = &recorder_.add_atomic(op);
+  } else if (const access_payload& was = step->access;
+             (waits ? was.expected != op.operand
+                    : was.operand != op.operand || was.expected != op.expected) &&
+             op.type.kind != value_kind::opaque) [[unlikely]] {
+    failures_.diverged(op.order.where);
+  }
+  if (waits && blocks(*step, *step->source)) [[unlikely]] {
+    scheduler_.block({waiting::at_last_event});
+  }
+  return {step->value, step->rmw};
+}
+
+void execution::fence(const order_ref& order) {
+  if (recorder_.replay(operation::fence, order.where) == nullptr) recorder_.add_fence(order);
+}
+
+void execution::notify(const void* atomic, value_type type, bool all, place where) {
+  const operation op = all ? operation::notify_all : operation::notify_one;
+  if (recorder_.replay(op, atomic, where) == nullptr) recorder_.add_notify(op, atomic, type, where);
+}
+
+bool execution::read_internal(const internal_op& op, place where, bool may_time_out) {
+  const event* step = recorder_.replay(op.op, op.address, where);
+  if (step == nullptr) step = &recorder_.add_internal_read(op, where);
+  if (blocks(*step, *step->source)) {
+    scheduler_.block({may_time_out ? waiting::discarded : waiting::at_last_event});
+  }
+  return step->rmw;
+}
+
+bool execution::write_internal(const internal_op& op, place where) {
+  const event* step = recorder_.replay(op.op, op.address, where);
+  if (step == nullptr) step = &recorder_.add_internal_write(op, where);
+  const event& before = *step->loc->co[step->co_index - 1];
+  return before.rmw && before.thread == step->thread;
+}
+
+std::uint32_t execution::decide(operation op, choice_payload choice, place where) {
+  const event* step = recorder_.replay(op, where);
+  if (step == nullptr) step = &recorder_.add_choice(op, choice, where);
+  if (step->choice.alternatives != choice.alternatives) failures_.diverged(where);
+  return static_cast<std::uint32_t>(step->value);
+}
+
+std::uint32_t execution::choose(operation op, std::uint32_t alternatives, place where) {
+  return decide(op, {alternatives, false}, where);
+}
+
+bool execution::happens_spuriously(operation op, place where) {
+  return decide(op, {2, true}, where) != 0;
+}
+
+// A thread that stops after a non-maximal event stays stopped in the whole subtree, and whatever
+// the others could get wrong there, they also get wrong where that event took its default.
+void execution::prune_if_stuck() {
+  if (me().last->non_maximal && scheduler_.order() == nullptr) scheduler_.end_run(run_end::pruned);
+}
+
+void execution::discard() {
+  prune_if_stuck();
+  scheduler_.block({waiting::discarded});
+}
+
+void execution::spin(std::uint32_t mark, place where) {
+  if (steps_taken() > mark) prune_if_stuck();
+  scheduler_.block({waiting::spinning, mark, where});
+}
+
+void execution::attempt_failed(std::uint32_t mark, place where) {
+  for (const event* step : std::span(*me().events).subspan(mark, steps_taken() - mark)) {
+    if (is_harmless_in_failed_attempt(*step)) continue;
+    fail(failure_kind::misuse,
+         "a failed evaluation of spin_until's predicate wrote something other than the value that "
+         "it read",
+         step->where.file != nullptr ? step->where : where);
+  }
+  spin(mark, where);
+}
+
+void execution::use_thread_pointer(std::optional<int> thread, std::uintptr_t pointer) {
+  (thread ? scheduler_.thread(*thread).fiber : scheduler_.outside()).use_thread_pointer(pointer);
+}
+
+// Accesses that come later are checked against the heap as they are added.
+void execution::check_free(const void* block, std::size_t size, place where) {
+  if (is_replaying()) return;
+  graph_.locations().for_each_within(block, size, [&](const location& loc) {
+    const event* access = find_access_not_before(loc, *me().last);
+    if (access == nullptr) return;
+    scheduler_.wait_for_turn();
+    failures_.race_with_free(access, where);
+  });
+}
+
+cited_access execution::cite(const access_report& access) const {
+  if (access.is_operation) return graph_.events_of(access.thread)[access.step - 1];
+  return unrecorded_access{{access.step, static_cast<std::uint8_t>(access.thread)},
+                           access.writes,
+                           access.address,
+                           access.where};
+}
+
+void execution::fail_by_race(const access_report& access, const access_report& earlier) {
+  failures_.race(cite(access), cite(earlier));
+}
+
+void execution::fail_by_use_after_free(const access_report& access) {
+  failures_.use_after_free(cite(access));
+}
+
+void execution::fail_by_race_with_free(const access_report& earlier, place where) {
+  failures_.race_with_free(cite(earlier), where);
+}
+
+moment execution::now() const {
+  moment found{.thread = current_thread()};
+  for (int number = 0; number < graph_.thread_count(); ++number) {
+    found.steps[number] = (*me().last->hb)[number];
+  }
+  found.steps[found.thread] = steps_taken();
+  return found;
+}
+
+}  // namespace fencepost::detail::exact

@@ -1,0 +1,149 @@
+// The exact engine, as a front end sees it: one execution of a model at a time.
+//
+// A front end holds an execution, calls search(), and turns what the model's code then does into
+// the calls below. Each acts for the current thread. Any may switch to another thread, and any may
+// never return: a run that fails or blocks is dropped without unwinding.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "exact/front_end.hpp"
+#include "exact/thread_table.hpp"
+
+namespace fencepost::detail::exact {
+
+class execution final {
+ public:
+  // Runs `model`'s body for thread 0. Throws std::system_error if its stack cannot be mapped.
+  execution(model_run& model, const front_end_traits& front_end);
+
+  void read_objects_with(memory_reader& memory) { recorder_.read_objects_with(memory); }
+  result search();
+
+  // Operate.
+  atomic_outcome operate(const atomic_op& op);
+  std::uint64_t operate(const plain_op& op);
+  void fence(const order_ref& order);
+  // Ends the atomic waits that the thread's earlier writes allow to end.
+  void notify(const void* atomic, value_type type, bool all, place where);
+  // Reads, and goes on by the operation's rule; returns whether it wrote. A thread that the rule
+  // leaves waiting does not return, and is no deadlock if it `may_time_out`.
+  bool read_internal(const internal_op& op, place where, bool may_time_out = false);
+  // Writes the operand, releasing. Returns whether that follows the thread's own update.
+  bool write_internal(const internal_op& op, place where);
+
+  // Choose. The search tries each alternative; a spurious one only as often as .spurious allows.
+  std::uint32_t choose(operation op, std::uint32_t alternatives, place where);
+  bool happens_spuriously(operation op, place where);
+
+  // Block. The thread has done nothing since `mark`, a value of steps_taken(), but read.
+  [[noreturn]] void spin(std::uint32_t mark, place where);
+  // The same, but fails as a misuse if it has written.
+  [[noreturn]] void attempt_failed(std::uint32_t mark, place where);
+  // The execution is of no interest, but the other threads may yet fail.
+  [[noreturn]] void discard();
+
+  // Spawn and join.
+  void spawn(team& started) { threads_.spawn(started); }
+  void join(team& joined, place where) { threads_.join(joined, where); }
+  bool is_known(const team& started) const { return threads_.is_known(started); }
+  // Gives a thread, or for none the caller of search(), thread-local storage of its own.
+  void use_thread_pointer(std::optional<int> thread, std::uintptr_t pointer);
+
+  // Fail.
+  [[noreturn]] void fail(failure_kind kind, std::string_view summary, place where) {
+    failures_.fail(kind, summary, where);
+  }
+  [[noreturn]] void give_up(std::string_view reason) { failures_.give_up(reason); }
+  // Fails if an operation on the block does not happen before the thread frees it.
+  void check_free(const void* block, std::size_t size, place where);
+  // For a front end that checks plain memory itself.
+  [[noreturn]] void fail_by_race(const access_report& access, const access_report& earlier);
+  [[noreturn]] void fail_by_use_after_free(const access_report& access);
+  [[noreturn]] void fail_by_race_with_free(const access_report& earlier, place where);
+
+  // What the current thread has done, and what it knows.
+  int current_thread() const { return me().number; }
+  std::span<std::byte> stack() const { return me().fiber.stack(); }
+  std::uint32_t steps_taken() const { return me().steps_taken(); }
+  known_steps known() const { return known_steps(*me().last->hb); }
+  moment now() const;
+  // The threads besides thread 0 that have started and have not been joined.
+  thread_set unjoined() const { return scheduler_.unjoined(); }
+  // Straight after an atomic operation that wrote.
+  completed_write last_write();
+  // Whether it has made a plain access since its last operation, for a front end that keeps those
+  // to itself. The order of seq_cst operations depends on that.
+  void set_after_plain_access(bool made) { scheduler_.current().after_plain_access = made; }
+
+  // What lies ahead of it. A step that is being replayed was checked when it was new.
+  bool is_replaying() const { return me().next != nullptr; }
+  bool replays_next(operation op) const {
+    return is_replaying() && me().next->op == op && me().next->prev == me().last;
+  }
+  bool replays_to_its_end() const {
+    return is_replaying() && me().events->back()->kind == event_kind::finish;
+  }
+  // A schedule that is being followed has more steps for it.
+  bool must_go_on() const {
+    return scheduler_.order() != nullptr && scheduler_.order()->has_steps_for(me().number);
+  }
+
+ private:
+  const model_thread& me() const { return scheduler_.current(); }
+  atomic_outcome operate_slowly(const atomic_op& op);
+  std::uint32_t decide(operation op, choice_payload choice, place where);
+  cited_access cite(const access_report& access) const;
+  void prune_if_stuck();
+
+  model_run& model_;
+  graph graph_;
+  scheduler scheduler_{graph_};
+  std::unique_ptr<axioms> axioms_;
+  exploration_tree tree_;
+  failure_log failures_;
+  recorder recorder_;
+  thread_table threads_;
+};
+
+// Most operations of most runs are replayed, with nothing to wait for.
+inline atomic_outcome execution::operate(const atomic_op& op) {
+  event* const step = me().next;
+  if (step == nullptr || step->fast_op != operation_of(op.kind) ||
+      step->access.address != op.address || step->access.operand != op.operand ||
+      step->access.expected != op.expected || step->prev != me().last ||
+      !scheduler_.is_ready(*step)) {
+    return operate_slowly(op);
+  }
+  scheduler_.take(*step);
+  return {step->value, step->rmw};
+}
+
+inline std::uint64_t execution::operate(const plain_op& op) {
+  const event* step = recorder_.replay(operation_of(op.kind), op.address, op.where);
+  if (step == nullptr) return recorder_.add_plain(op).value;
+  if (step->kind == event_kind::write && step->value != op.value &&
+      op.type.kind != value_kind::opaque) [[unlikely]] {
+    failures_.diverged(op.where);
+  }
+  return step->value;
+}
+
+// Writes do not run in coherence order.
+inline completed_write execution::last_write() {
+  const event& write = *me().last;
+  location& loc = *write.loc;
+  const bool is_latest =
+      !scheduler_.is_of_this_run(loc.latest_run_at) || loc.latest_run->co_index < write.co_index;
+  if (is_latest) {
+    loc.latest_run = &write;
+    loc.latest_run_at = write.ran;
+  }
+  return {write.value, !write.rmw || write.value != write.prev->value, is_latest};
+}
+
+}  // namespace fencepost::detail::exact

@@ -1,0 +1,228 @@
+#include "exact/recorder.hpp"
+
+#include <fmt/core.h>
+
+#include "analysis/races.hpp"
+#include "runtime/model_memory.hpp"
+#include "runtime/symbols.hpp"
+#include "search/symmetry.hpp"
+
+namespace fencepost::detail::exact {
+namespace {
+
+// Constructions and destructions do not count as steps, so they need a limit of their own.
+constexpr std::uint32_t max_lifetime_events = 8'000'000;
+
+bool counts_as_step(operation op) { return op != operation::construct && op != operation::destroy; }
+
+update_rule update_rule_of(atomic_kind kind) {
+  switch (kind) {
+    case atomic_kind::load:
+    case atomic_kind::wait:
+    case atomic_kind::store:
+      return update_rule::never;
+    case atomic_kind::strong_cas:
+      return update_rule::if_equal;
+    case atomic_kind::weak_cas:
+      return update_rule::if_equal_weakly;
+    default:
+      return update_rule::always;
+  }
+}
+
+}  // namespace
+
+void recorder::check_limits(operation op, place where) {
+  const model_thread& me = scheduler_.current();
+  const bool counts = counts_as_step(op);
+  const std::uint32_t steps = me.last->thread == me.number ? me.last->steps : 0;
+  if (counts ? steps >= max_steps_ : me.last->index >= steps + max_lifetime_events) [[unlikely]] {
+    exceed_limit(counts, where);
+  }
+}
+
+[[gnu::cold, gnu::noinline]] void recorder::exceed_limit(bool by_steps, place where) {
+  const int thread = scheduler_.current().number;
+  if (!by_steps) {
+    failures_.give_up(
+        fmt::format("thread {} constructed and destroyed more than {} atomics and cells", thread,
+                    max_lifetime_events));
+  }
+  failures_.give_up(fmt::format(
+      "thread {} took more than {} steps (.max_steps), the last at {}. If that is a spin loop, {}",
+      thread, max_steps_, to_string(where.file != nullptr ? describe(where) : describe_caller()),
+      front_end_.advice_on_spinning));
+}
+
+event& recorder::append_after_last(operation op, event_kind kind, location* loc, place where) {
+  const model_thread& me = scheduler_.current();
+  event& added = graph_.append(me.number, *me.last, op, kind, loc);
+  if (me.after_plain_access) added.prev_other_loc = me.last;
+  added.steps += counts_as_step(op) ? 1 : 0;
+  added.where = where;
+  return added;
+}
+
+event& recorder::append(operation op, event_kind kind, place where) {
+  scheduler_.wait_for_turn();
+  check_limits(op, where);
+  return append_after_last(op, kind, nullptr, where);
+}
+
+location& recorder::locate(const void* address, value_type type) {
+  if (memory_ != nullptr) {
+    if (const auto seen = memory_->object_at(address, type)) {
+      return graph_.locations().locate(address, *seen);
+    }
+  }
+  return graph_.locations().locate(address, type);
+}
+
+event& recorder::append_access(operation op, event_kind kind, atomicity how, const void* address,
+                               value_type type, place where) {
+  scheduler_.wait_for_turn();
+  check_limits(op, where);
+  event& added = append_after_last(op, kind, &locate(address, type), where);
+  added.atomicity = how;
+  added.access = {address, 0, 0, type, object_kind::atomic, {}};
+  return added;
+}
+
+[[gnu::cold, gnu::noinline]] void recorder::note_caller(const event& added) {
+  if (added.where.file == nullptr && added.where.line != 0) callers_[&added] = describe_caller();
+}
+
+void recorder::commit(event& added) {
+  if (!strategy_->decide(added)) [[unlikely]] {
+    scheduler_.end_run(run_end::abandoned);
+  }
+  if (context_.state.is_describing()) note_caller(added);
+  scheduler_.take(added);
+}
+
+void recorder::commit_access(event& added) {
+  commit(added);
+  const event& access = graph_.newest();
+  const event* other = find_conflict(access, scheduler_.unjoined() == 0);
+  const void* const address = added.access.address;
+  if (other != nullptr || (model_memory::is_heap(address) && needs_live_object(added) &&
+                           model_memory::is_freed(address))) [[unlikely]] {
+    failures_.conflict(access, other);
+  }
+}
+
+site& recorder::use_site(const order_ref& order, access_kind access, bool cas_failure) {
+  site& used = context_.sites.find(order, access, cas_failure);
+  if (!used.legal) [[unlikely]] {
+    failures_.fail(failure_kind::misuse, describe_illegal(used), order.where);
+  }
+  if (scheduler_.unjoined() != 0) used.use.in_parallel = true;
+  return used;
+}
+
+[[gnu::flatten]] event& recorder::add_atomic(const atomic_op& op) {
+  const ordinary_heap scope;
+  const update_rule updates = update_rule_of(op.kind);
+  const bool stores = op.kind == atomic_kind::store;
+  const access_kind access = stores                          ? access_kind::store
+                             : updates == update_rule::never ? access_kind::load
+                                                             : access_kind::rmw;
+  site& success = use_site(op.order, access);
+  site* const failure =
+      op.failure != nullptr ? &use_site(*op.failure, access_kind::load, true) : nullptr;
+  event& added = append_access(operation_of(op.kind), stores ? event_kind::write : event_kind::read,
+                               atomicity::atomic, op.address, op.type, op.order.where);
+  added.success_site = &success;
+  added.failure_site = failure;
+  const std::uint8_t success_mode = mode::of(success.order);
+  // Releasing means nothing to a read, so one order serves for a CAS's failure as it is.
+  added.access.rule = {updates, wait_rule::never, op.kind, success_mode,
+                       failure != nullptr ? mode::of(failure->order) : success_mode};
+  if (op.kind == atomic_kind::wait) {
+    added.access.rule.waits = wait_rule::while_equal;
+    added.access.expected = op.operand;
+    added.fast_op = operation::none;
+  } else {
+    added.access.operand = op.operand;
+    added.access.expected = op.expected;
+  }
+  if (has_leaders_) added.leader = leader_of(added);
+  if (access != access_kind::load) find_load_buffering(graph_, added, load_buffering_);
+  if (stores) {
+    graph_.finish_write(added, op.operand, success_mode);
+    tree_.add_write(added);
+  } else {
+    tree_.add_read(added);
+  }
+  commit_access(added);
+  return added;
+}
+
+[[gnu::flatten]] event& recorder::add_plain(const plain_op& op) {
+  const ordinary_heap scope;
+  const bool reads = op.kind == plain_kind::read;
+  event& added =
+      append_access(operation_of(op.kind), reads ? event_kind::passive_read : event_kind::write,
+                    atomicity::plain, op.address, op.type, op.where);
+  added.access.object = op.object;
+  if (reads) {
+    graph_.read_passively(added, *added.loc->co.back());
+    added.value = op.object == object_kind::atomic ? added.source->value : op.value;
+  } else {
+    graph_.finish_write(added, op.value, mode::relaxed);
+    tree_.add_write(added);
+  }
+  commit_access(added);
+  return added;
+}
+
+event& recorder::add_internal_read(const internal_op& op, place where) {
+  const ordinary_heap scope;
+  event& added = append_access(op.op, event_kind::read, atomicity::internal, op.address,
+                               {op.object, 1}, where);
+  added.access.operand = op.operand;
+  added.access.expected = op.expected;
+  added.access.rule = op.rule;
+  if (has_leaders_) added.leader = leader_of(added);
+  tree_.add_read(added);
+  commit_access(added);
+  return added;
+}
+
+event& recorder::add_internal_write(const internal_op& op, place where) {
+  const ordinary_heap scope;
+  event& added = append_access(op.op, event_kind::write, atomicity::internal, op.address,
+                               {op.object, 1}, where);
+  graph_.finish_write(added, op.operand, mode::release);
+  tree_.add_write(added);
+  commit_access(added);
+  return added;
+}
+
+void recorder::add_notify(operation op, const void* atomic, value_type type, place where) {
+  const ordinary_heap scope;
+  event& added =
+      append_access(op, event_kind::passive_read, atomicity::internal, atomic, type, where);
+  graph_.read_passively(added, *added.loc->co.back()->plain_base);
+  commit_access(added);
+}
+
+void recorder::add_fence(const order_ref& order) {
+  const ordinary_heap scope;
+  site& used = use_site(order, access_kind::fence);
+  event& added = append(operation::fence, event_kind::fence, order.where);
+  added.success_site = &used;
+  graph_.finish_fence(added, mode::of(used.order));
+  commit(added);
+}
+
+event& recorder::add_choice(operation op, choice_payload choice, place where) {
+  const ordinary_heap scope;
+  event& added = append(op, event_kind::choice, where);
+  added.choice = choice;
+  tree_.add_choice(added);
+  commit(added);
+  return added;
+}
+
+}  // namespace fencepost::detail::exact

@@ -1,0 +1,101 @@
+// Turns operations that the graph does not yet hold into events.
+#pragma once
+
+#include <map>
+
+#include "analysis/load_buffering.hpp"
+#include "exact/failures.hpp"
+#include "exact/front_end.hpp"
+#include "exact/scheduler.hpp"
+#include "runtime/search_context.hpp"
+
+namespace fencepost::detail::exact {
+
+using caller_map = std::map<const event*, source_place>;
+
+class recorder {
+ public:
+  recorder(search_context& context, const front_end_traits& front_end, graph& extended,
+           exploration_tree& tree, scheduler& threads, failure_log& failures)
+      : context_(context),
+        front_end_(front_end),
+        max_steps_(context.model.max_steps),
+        graph_(extended),
+        tree_(tree),
+        scheduler_(threads),
+        failures_(failures) {}
+
+  void read_objects_with(memory_reader& memory) { memory_ = &memory; }
+  void begin_run(strategy& chooser) { strategy_ = &chooser; }
+
+  // The current thread's next event, once it has taken that step, or null if it has no more there.
+  event* replay(operation op, place where);
+  event* replay(operation op, const void* address, place where);
+
+  // Each waits for the thread's turn, adds its event, and takes that step.
+  event& add_atomic(const atomic_op& op);
+  event& add_plain(const plain_op& op);
+  event& add_internal_read(const internal_op& op, place where);
+  event& add_internal_write(const internal_op& op, place where);
+  void add_notify(operation op, const void* atomic, value_type type, place where);
+  void add_fence(const order_ref& order);
+  event& add_choice(operation op, choice_payload choice, place where);
+
+  // For other events: append(), fill it in and commit(), all inside an ordinary_heap.
+  event& append(operation op, event_kind kind, place where);
+  void commit(event& added);
+  void look_for_leaders() { has_leaders_ = true; }
+
+  const site_pairs& load_buffering() const { return load_buffering_; }
+  // Of a run that is being described: better than an event's own place.
+  const caller_map& callers() const { return callers_; }
+
+ private:
+  void check_limits(operation op, place where);
+  [[noreturn]] void exceed_limit(bool by_steps, place where);
+  event& append_after_last(operation op, event_kind kind, location* loc, place where);
+  event& append_access(operation op, event_kind kind, atomicity how, const void* address,
+                       value_type type, place where);
+  void commit_access(event& added);
+  void note_caller(const event& added);
+  location& locate(const void* address, value_type type);
+  site& use_site(const order_ref& order, access_kind access, bool cas_failure = false);
+
+  search_context& context_;
+  const front_end_traits front_end_;
+  const std::size_t max_steps_;
+  graph& graph_;
+  exploration_tree& tree_;
+  scheduler& scheduler_;
+  failure_log& failures_;
+  memory_reader* memory_ = nullptr;
+  strategy* strategy_ = nullptr;
+  bool has_leaders_ = false;
+  site_pairs load_buffering_;
+  caller_map callers_;
+};
+
+inline event* recorder::replay(operation op, place where) {
+  const model_thread& me = scheduler_.current();
+  event* const step = me.next;
+  if (step == nullptr) return nullptr;
+  if (step->op != op || step->prev != me.last) [[unlikely]] {
+    failures_.diverged(where);
+  }
+  scheduler_.take(*step);
+  return step;
+}
+
+inline event* recorder::replay(operation op, const void* address, place where) {
+  const model_thread& me = scheduler_.current();
+  event* const step = me.next;
+  if (step == nullptr) return nullptr;
+  if (step->op != op || step->access.address != address || step->prev != me.last) [[unlikely]] {
+    failures_.diverged(where);
+  }
+  if (!scheduler_.is_ready(*step)) scheduler_.yield();
+  scheduler_.take(*step);
+  return step;
+}
+
+}  // namespace fencepost::detail::exact

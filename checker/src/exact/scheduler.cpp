@@ -1,0 +1,126 @@
+#include "exact/scheduler.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/model_memory.hpp"
+
+namespace fencepost::detail::exact {
+
+scheduler::scheduler(graph& replayed) : graph_(replayed) {
+  for (int number = 0; number < thread_numbers; ++number) {
+    threads_[number].number = number;
+    threads_[number].bit = thread_bit(number);
+    threads_[number].events = &graph_.events_of(number);
+  }
+}
+
+run_end scheduler::run(const thread_order* order) {
+  order_ = order;
+  run_start_ = tick_;
+  replay_end_ = tick_ + graph_.size();
+  for (const int number : each_thread(std::exchange(blocked_, 0))) waits_[number] = {};
+  const int count = graph_.thread_count();
+  for (int number = 0; number < count; ++number) threads_[number].next = graph_.first_of(number);
+  runnable_ = thread_bit(0);
+  waiting_ = unjoined_ = 0;
+  lost_thread_.reset();
+  threads_[0].begin_after(graph_.root());
+  yield_to(threads_[0]);
+  return end_;
+}
+
+// Ends the run if no thread may go on.
+model_thread& scheduler::next_thread() {
+  thread_set candidates = runnable_;
+  if (tick_ < replay_end_) {
+    for (const int number : each_thread(candidates & ~waiting_)) {
+      model_thread& candidate = threads_[number];
+      // The next event may belong to a later thread with the same number.
+      const event* next = candidate.next;
+      if (next == nullptr || is_ready(*next) || next->prev != candidate.last) return candidate;
+    }
+    lost_thread_ = current_->number;
+    end_run(run_end::failed);
+  }
+  if (order_ != nullptr) [[unlikely]] {
+    candidates = order_->next_threads(runnable_, waiting_);
+  }
+  if (candidates == 0) end_run(run_end::blocked);
+  return threads_[*each_thread(candidates)];
+}
+
+void scheduler::yield_to(model_thread& next) {
+  const ordinary_heap until_resumed;
+  std::exchange(current_, &next)->fiber.switch_to(next.fiber);
+}
+
+[[gnu::flatten]] void scheduler::yield() {
+  model_thread& next = next_thread();
+  if (&next != current_) yield_to(next);
+}
+
+void scheduler::wait_at_new_operation() {
+  const thread_set me = current_->bit;
+  waiting_ |= me;
+  yield();
+  waiting_ &= ~me;
+}
+
+void scheduler::sleep() {
+  runnable_ &= ~current_->bit;
+  yield();
+}
+
+void scheduler::block(const thread_wait& wait) {
+  waits_[current_->number] = wait;
+  blocked_ |= current_->bit;
+  exit();
+}
+
+void scheduler::exit() {
+  runnable_ &= ~current_->bit;
+  exit_to(next_thread());
+}
+
+void scheduler::end_run(run_end why) {
+  end_ = why;
+  exit_to(outside_);
+}
+
+void scheduler::exit_to(model_thread& next) {
+  model_memory::entered = nullptr;
+  std::exchange(current_, &next)->fiber.exit_to(next.fiber);
+}
+
+void scheduler::pretend_to_run() {
+  run_start_ = tick_;
+  std::array<std::uint32_t, thread_numbers> done{};
+  const auto can_run = [&](const event& step) {
+    for (int number = 0; number < graph_.thread_count(); ++number) {
+      if (number != step.thread && (*step.porf)[number] > done[number]) return false;
+    }
+    return true;
+  };
+  for (std::uint64_t before = tick_ + 1; before != tick_;) {
+    before = tick_;
+    for (int number = 0; number < graph_.thread_count(); ++number) {
+      const std::vector<event*>& steps = graph_.events_of(number);
+      while (done[number] < steps.size() && can_run(*steps[done[number]])) {
+        steps[done[number]++]->ran = ++tick_;
+      }
+    }
+  }
+}
+
+std::vector<const event*> scheduler::steps_in_order() const {
+  std::vector<const event*> found;
+  for (const event& step : graph_) {
+    if (has_run(step)) found.push_back(&step);
+  }
+  std::sort(found.begin(), found.end(),
+            [](const event* left, const event* right) { return left->ran < right->ran; });
+  return found;
+}
+
+}  // namespace fencepost::detail::exact

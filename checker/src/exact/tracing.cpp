@@ -1,0 +1,193 @@
+#include "exact/tracing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "runtime/symbols.hpp"
+#include "runtime/trace_builder.hpp"
+
+namespace fencepost::detail::exact {
+namespace {
+
+step_kind step_kind_of(const event& step) {
+  switch (step.op) {
+    case operation::load:
+      return step_kind::load;
+    case operation::wait:
+      return step_kind::wait;
+    case operation::store:
+      return step_kind::store;
+    case operation::construct:
+      return step_kind::construct;
+    case operation::destroy:
+      return step_kind::destroy;
+    case operation::plain_read:
+      return step_kind::read;
+    case operation::plain_write:
+      return step_kind::write;
+    case operation::lock:
+    case operation::try_lock:
+      return step.rmw ? step_kind::lock : step_kind::failed_lock;
+    case operation::unlock:
+      return step_kind::unlock;
+    case operation::sleep:
+      return step_kind::sleep;
+    case operation::wake:
+    case operation::spurious_wake:
+    case operation::timeout:
+    case operation::held_up:
+    case operation::time_passes:
+      return step_kind::wake;
+    case operation::signal_one:
+    case operation::signal_all:
+    case operation::notify_one:
+    case operation::notify_all:
+      return step_kind::notify;
+    case operation::fence:
+      return step_kind::fence;
+    case operation::choice:
+      return step_kind::choice;
+    case operation::spawn:
+      return step_kind::spawn;
+    case operation::finish:
+    case operation::follow:
+    case operation::join:
+      return step_kind::join;
+    default:
+      return step.rmw ? step_kind::rmw : step_kind::failed_cas;
+  }
+}
+
+std::string detail_of(const event& step) {
+  if (step.is_atomic_read() && step.access.rule.updates != update_rule::never) {
+    return name_of(step.access.rule.function);
+  }
+  if (step.op == operation::spurious_wake) return "spuriously";
+  if (step.op == operation::timeout) return "timed out";
+  if (step.op == operation::held_up || step.op == operation::time_passes) return "much later";
+  if (step.op == operation::signal_one || step.op == operation::notify_one) return "one";
+  if (step.op == operation::signal_all || step.op == operation::notify_all) return "all";
+  return "";
+}
+
+// Bookkeeping that tells a reader nothing.
+bool is_shown(const event& step) {
+  if (step.kind == event_kind::choice && step.choice.is_spurious) return step.spurious;
+  if (step.op == operation::timeout) return step.value != 0;
+  if (step.op == operation::wake) return !blocks(step, *step.source);
+  return step.kind != event_kind::finish && step.kind != event_kind::follow;
+}
+
+bool gained_from_another_thread(const event& step, int thread_count) {
+  for (int thread = 0; thread < thread_count; ++thread) {
+    if (thread != step.thread && (*step.hb)[thread] > (*step.prev->hb)[thread]) return true;
+  }
+  return false;
+}
+
+class tracer {
+ public:
+  explicit tracer(const run_view& run) : run_(run), builder_(run.labels) {}
+
+  void add(const event& step) {
+    if (step.is_write_half()) {
+      const int read_half = step_of_[&step] = step_of_.at(step.prev);
+      builder_.built().steps[read_half].written = builder_.value(step.value, step.access.type);
+    } else if (is_shown(step)) {
+      step_of_[&step] = builder_.add(describe_step(step));
+    } else if (step.op == operation::wake) {
+      step_of_[&step] = step_of_.at(sleep_before(step));
+    }
+  }
+
+  int add(const unrecorded_access& access) {
+    return builder_.add(
+        {.thread = access.before.thread,
+         .kind = access.writes ? step_kind::write : step_kind::read,
+         .location = builder_.location(access.address, object_kind::cell, {value_kind::opaque, 0}),
+         .place = describe(access.where)});
+  }
+
+  traced_execution finish() { return {std::move(builder_.built()), std::move(step_of_)}; }
+
+ private:
+  static const event* sleep_before(const event& wake) {
+    const event* earlier = &wake;
+    while (earlier->op != operation::sleep) earlier = earlier->prev;
+    return earlier;
+  }
+
+  trace_step describe_step(const event& step) {
+    const auto caller = run_.callers.find(&step);
+    trace_step shown{.thread = step.thread,
+                     .kind = step_kind_of(step),
+                     .detail = detail_of(step),
+                     .place = caller != run_.callers.end() ? caller->second : describe(step.where),
+                     .spurious = step.kind == event_kind::read && step.spurious};
+    if (const site* used = step.applied_site()) {
+      shown.site = used->key.name;
+      const bool derived = used == step.success_site && shown.kind == step_kind::failed_cas;
+      shown.order = derived ? failure_order_of(used->order) : used->order;
+    }
+    if (step.op == operation::choice) shown.read = std::to_string(step.value);
+    shown.synchronises = (step.kind == event_kind::read || step.kind == event_kind::fence) &&
+                         gained_from_another_thread(step, run_.thread_count);
+    if (step.loc != nullptr) describe_access(step, shown);
+    return shown;
+  }
+
+  void describe_access(const event& step, trace_step& shown) {
+    shown.location = builder_.location(step.access.address, step.access.object, step.access.type);
+    if (step.kind == event_kind::write) {
+      if (step.op != operation::destroy)
+        shown.written = builder_.value(step.value, step.access.type);
+      return;
+    }
+    if (shown.kind == step_kind::notify || shown.kind == step_kind::sleep) return;
+    shown.read = builder_.value(step.value, step.access.type);
+    const auto source = step_of_.find(step.source);
+    if (source != step_of_.end()) shown.reads_from = source->second;
+    const std::vector<event*>& co = step.loc->co;
+    shown.stale = step.is_atomic() &&
+                  std::any_of(co.begin() + step.source->co_index + 1, co.end(),
+                              [&](const event* newer) { return step_of_.contains(newer); });
+  }
+
+  const run_view& run_;
+  trace_builder builder_;
+  std::map<const event*, int> step_of_;
+};
+
+}  // namespace
+
+traced_execution trace_run(const run_view& run, const finding& found) {
+  tracer tracing(run);
+  const std::array<const cited_access*, 2> cited{&found.other, &found.access};
+  std::array<int, 2> steps{-1, -1};
+  // An access that the graph does not hold goes before its thread's next event, or else last.
+  const auto add_unrecorded_before = [&](const event* next) {
+    for (std::size_t i = 0; i < cited.size(); ++i) {
+      const auto* access = std::get_if<unrecorded_access>(cited[i]);
+      if (access == nullptr || steps[i] >= 0) continue;
+      if (next == nullptr ||
+          (next->thread == access->before.thread && next->index == access->before.index)) {
+        steps[i] = tracing.add(*access);
+      }
+    }
+  };
+  for (const event* step : run.in_order) {
+    add_unrecorded_before(step);
+    tracing.add(*step);
+  }
+  add_unrecorded_before(nullptr);
+  traced_execution traced = tracing.finish();
+  for (std::size_t i = 0; i < cited.size(); ++i) {
+    if (const auto* step = std::get_if<const event*>(cited[i])) steps[i] = traced.step_of.at(*step);
+  }
+  traced.other = steps[0];
+  traced.access = steps[1];
+  return traced;
+}
+
+}  // namespace fencepost::detail::exact

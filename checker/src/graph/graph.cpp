@@ -1,0 +1,309 @@
+#include "graph/graph.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace fencepost::detail::exact {
+namespace {
+
+bool writes_after_reading(const event& read, std::uint64_t value, std::uint8_t variant) {
+  switch (read.access.rule.updates) {
+    case update_rule::never:
+      return false;
+    case update_rule::if_equal:
+    case update_rule::if_equal_weakly:
+      return value == read.access.expected && variant == 0;
+    case update_rule::if_nonzero:
+    case update_rule::clear_any_bit:
+      return value != 0;
+    case update_rule::always:
+      break;
+  }
+  return true;
+}
+
+std::uint64_t value_written_by(const event& read) {
+  const access_payload& access = read.access;
+  if (access.rule.updates != update_rule::clear_any_bit) {
+    return modified(access.rule.function, access.type, read.value, access.operand);
+  }
+  std::uint64_t rest = read.value;
+  for (int skipped = 0; skipped < read.variant; ++skipped) rest &= rest - 1;
+  return read.value & ~(rest & -rest);
+}
+
+void attach_reader(event& read) {
+  event& source = *read.source;
+  read.prev_reader = nullptr;
+  read.next_reader = source.readers;
+  if (source.readers != nullptr) source.readers->prev_reader = &read;
+  source.readers = &read;
+}
+
+void detach_reader(const event& read) {
+  (read.prev_reader != nullptr ? read.prev_reader->next_reader : read.source->readers) =
+      read.next_reader;
+  if (read.next_reader != nullptr) read.next_reader->prev_reader = read.prev_reader;
+}
+
+void insert_in_co(event& write) {
+  std::vector<event*>& co = write.loc->co;
+  co.push_back(&write);
+  for (auto slot = static_cast<std::uint32_t>(co.size() - 1); slot > write.co_index; --slot) {
+    co[slot] = co[slot - 1];
+    co[slot]->co_index = slot;
+  }
+  co[write.co_index] = &write;
+}
+
+void erase_from_co(const event& write) {
+  std::vector<event*>& co = write.loc->co;
+  for (std::uint32_t slot = write.co_index; slot + 1 < co.size(); ++slot) {
+    co[slot] = co[slot + 1];
+    co[slot]->co_index = slot;
+  }
+  co.pop_back();
+}
+
+}  // namespace
+
+graph::graph() {
+  root_.hb = root_.porf = root_.common_prefix = &zero_;
+  root_.op = operation::spawn;
+  root_.kind = event_kind::spawn;
+  root_.older = root_.newer = &root_;
+}
+
+event& graph::append(int thread, event& prev, operation op, event_kind kind, location* loc) {
+  event& added = events_.take();
+  added.ran = 0;
+  static_cast<lineage&>(added) = prev;
+  static_cast<decision&>(added) = {};
+  added.op = added.fast_op = op;
+  added.kind = kind;
+  added.atomicity = atomicity::none;
+  added.thread = static_cast<std::uint8_t>(thread);
+  added.revisitor = false;
+  added.first = prev.thread != thread;
+  added.spurious_spent = prev.spurious_spent + (prev.spurious ? 1 : 0);
+  if (added.first) {
+    added.release_fence = nullptr;
+    added.steps = added.last_sc_fence = added.spurious_spent = 0;
+  }
+  added.stamp = static_cast<std::uint32_t>(events_.used());
+  added.co_index = 0;
+  added.loc = loc;
+  added.success_site = added.failure_site = nullptr;
+  added.prev = &prev;
+  added.prev_other_loc = loc != nullptr && prev.loc == loc ? prev.prev_other_loc : &prev;
+  added.readers = nullptr;
+  added.older = root_.older;
+  added.newer = &root_;
+  added.older->newer = root_.older = &added;
+  added.leader = added.successor = nullptr;
+  added.index = ++thread_sizes_.steps[thread];
+  added.link = added.index == 1 ? &heads_[thread] : &threads_[thread].back()->successor;
+  *added.link = &added;
+  threads_[thread].push_back(&added);
+
+  ++size_;
+  return added;
+}
+
+event& graph::append_write_half(event& read) {
+  event& write = append(read.thread, read, read.op, event_kind::write, read.loc);
+  write.rmw = true;
+  write.atomicity = read.atomicity;
+  write.access.type = read.access.type;
+  write.success_site = read.success_site;
+  finish_write(write, value_written_by(read), read.mode);
+  if (const vector_clock* continued = read.source->released; continued != nullptr) {
+    write.released = write.released != nullptr ? &join_of(*write.released, *continued) : continued;
+  }
+  return write;
+}
+
+void graph::read_from(event& read, event& source, std::uint8_t variant) {
+  read.source = &source;
+  read.value = source.value;
+  read.variant = variant;
+  read.rmw = writes_after_reading(read, source.value, variant);
+  read.mode = read.rmw ? read.access.rule.update_mode : read.access.rule.read_mode;
+  read.spurious = variant != 0 && !read.rmw;
+  read.hb = read.prev->hb;
+  read.porf = read.prev->porf;
+  if (!in_porf_prefix(source, read)) {
+    vector_clock& porf = join_of(*read.porf, *source.porf);
+    porf.raise(source.thread, source.index);
+    read.porf = &porf;
+  }
+  if (read.acquires() && source.released != nullptr) {
+    read.hb = &join_of(*read.hb, *source.released);
+  }
+  restore_source(read);
+}
+
+void graph::read_passively(event& read, event& source) {
+  read.source = &source;
+  attach_reader(read);
+  ++read.loc->passive_reads;
+}
+
+void graph::forget_source(event& read) {
+  detach_reader(read);
+  sc_events_ -= read.is_sc() ? 1 : 0;
+}
+
+void graph::restore_source(event& read) {
+  attach_reader(read);
+  sc_events_ += read.is_sc() ? 1 : 0;
+}
+
+void graph::place(event& write, std::uint32_t slot) {
+  write.co_index = slot;
+  write.plain_base = write.is_plain() ? &write : write.loc->co[slot - 1]->plain_base;
+  insert_in_co(write);
+}
+
+void graph::unplace(event& write) {
+  erase_from_co(write);
+  write.co_index = 0;
+}
+
+void graph::finish_write(event& write, std::uint64_t value, std::uint8_t write_mode) {
+  write.value = value;
+  set_mode(write, write_mode);
+  if ((write_mode & mode::release) != 0) {
+    vector_clock& released = copy_of(*write.hb);
+    released.steps[write.thread] = write.index;
+    write.released = &released;
+  } else {
+    write.released = write.is_atomic() ? write.release_fence : nullptr;
+  }
+}
+
+void graph::finish_fence(event& fence, std::uint8_t fence_mode) {
+  set_mode(fence, fence_mode);
+  vector_clock& hb = copy_of(*fence.hb);
+  fence.hb = &hb;
+  // Acquires for the relaxed reads since the thread's last acquire fence.
+  for (const event* earlier = &fence; (fence_mode & mode::acquire) != 0 && !earlier->first;) {
+    earlier = earlier->prev;
+    if (earlier == &root_) break;
+    if (earlier->kind == event_kind::fence && earlier->acquires()) break;
+    if (!earlier->is_atomic_read()) continue;
+    if (const vector_clock* released = earlier->source->released; released != nullptr) {
+      hb.assign_join(hb, *released, quads_);
+    }
+  }
+  if ((fence_mode & mode::release) != 0) {
+    vector_clock& released = copy_of(hb);
+    released.steps[fence.thread] = fence.index;
+    fence.release_fence = &released;
+  }
+  if (fence.is_sc()) {
+    fence.last_sc_fence = fence.index;
+    ++sc_fences_;
+  }
+}
+
+void graph::finish_spawn(event& spawn, thread_set children, bool alone) {
+  spawn.spawn.children = children;
+  thread_count_ = std::max(thread_count_, static_cast<int>(std::bit_width(children)));
+  // Wider entries of the clocks already made are still the zeros that they began as.
+  quads_ = (thread_count_ + 3) / 4;
+  vector_clock& hb = copy_of(*spawn.hb);
+  vector_clock& porf = spawn.porf == spawn.hb ? hb : copy_of(*spawn.porf);
+  hb.steps[spawn.thread] = porf.steps[spawn.thread] = spawn.index;
+  spawn.hb = &hb;
+  spawn.porf = &porf;
+  if (alone) spawn.common_prefix = &hb;
+}
+
+void graph::finish_join(event& join, thread_set children, bool alone) {
+  vector_clock& hb = copy_of(alone ? thread_sizes_ : *join.hb);
+  join.hb = &hb;
+  if (alone) {
+    join.porf = join.common_prefix = &hb;
+    return;
+  }
+  vector_clock& porf = copy_of(*join.porf);
+  join.porf = &porf;
+  for (const int child : each_thread(children)) {
+    const event& last = *threads_[child].back();
+    hb.assign_join(hb, *last.hb, quads_);
+    porf.assign_join(porf, *last.porf, quads_);
+    hb.raise(last.thread, last.index);
+    porf.raise(last.thread, last.index);
+  }
+}
+
+void graph::finish_follow(event& follow, const event& leader) {
+  const event& whole = leader.kind == event_kind::read && leader.rmw ? *leader.successor : leader;
+  vector_clock& porf = join_of(*follow.porf, *whole.porf);
+  porf.raise(whole.thread, whole.index);
+  follow.porf = &porf;
+  follow.leader = &leader;
+}
+
+void graph::unlink(event& hidden) {
+  hidden.older->newer = hidden.newer;
+  hidden.newer->older = hidden.older;
+  *hidden.link = nullptr;
+  threads_[hidden.thread].pop_back();
+  --thread_sizes_.steps[hidden.thread];
+  --size_;
+  if (hidden.is_sc()) {
+    --sc_events_;
+    if (hidden.kind == event_kind::fence) --sc_fences_;
+  }
+  if (hidden.source != nullptr) {
+    detach_reader(hidden);
+    if (hidden.kind == event_kind::passive_read) --hidden.loc->passive_reads;
+  } else if (is_placed(hidden)) {
+    erase_from_co(hidden);
+  }
+}
+
+void graph::relink(event& hidden) {
+  hidden.older->newer = hidden.newer->older = &hidden;
+  *hidden.link = &hidden;
+  threads_[hidden.thread].push_back(&hidden);
+  ++thread_sizes_.steps[hidden.thread];
+  ++size_;
+  if (hidden.is_sc()) {
+    ++sc_events_;
+    if (hidden.kind == event_kind::fence) ++sc_fences_;
+  }
+  if (hidden.source != nullptr) {
+    attach_reader(hidden);
+    if (hidden.kind == event_kind::passive_read) ++hidden.loc->passive_reads;
+  } else if (is_placed(hidden)) {
+    insert_in_co(hidden);
+  }
+}
+
+void graph::cut_back(const event& kept, std::size_t clock_mark) {
+  while (root_.older != &kept) unlink(*root_.older);
+  events_.give_back_to(kept.stamp);
+  clocks_.give_back_to(clock_mark);
+}
+
+vector_clock& graph::copy_of(const vector_clock& original) {
+  vector_clock& copy = clocks_.take();
+  copy.assign(original, quads_);
+  return copy;
+}
+
+vector_clock& graph::join_of(const vector_clock& left, const vector_clock& right) {
+  vector_clock& joined = clocks_.take();
+  joined.assign_join(left, right, quads_);
+  return joined;
+}
+
+void graph::set_mode(event& changed, std::uint8_t new_mode) {
+  changed.mode = new_mode;
+  sc_events_ += changed.is_sc() ? 1 : 0;
+}
+
+}  // namespace fencepost::detail::exact

@@ -1,0 +1,65 @@
+#include "graph/locations.hpp"
+
+#include <cstring>
+#include <limits>
+
+namespace fencepost::detail::exact {
+
+void location_table::set_up(location& loc, const void* address) {
+  loc.address = address;
+  loc.number = count_++;
+  loc.co.push_back(&loc.initial);
+  loc.initial.hb = loc.initial.porf = &zero_;
+  loc.initial.op = operation::construct;
+  loc.initial.kind = event_kind::write;
+  loc.initial.atomicity = atomicity::plain;
+  loc.initial.ran = std::numeric_limits<std::uint64_t>::max();
+  loc.initial.loc = &loc;
+  loc.initial.plain_base = &loc.initial;
+}
+
+[[gnu::noinline]] location_table::incarnation& location_table::add(const void* address) {
+  const auto [entry, added] = all_.try_emplace(address);
+  if (added) set_up(entry->second, address);
+  return entry->second;
+}
+
+location_table::incarnation& location_table::find(const void* address) {
+  incarnation*& recent =
+      recent_[reinterpret_cast<std::uintptr_t>(address) * 0x9e3779b97f4a7c15 >> 54];
+  if (recent == nullptr || recent->address != address) [[unlikely]] {
+    recent = &add(address);
+  }
+  return *recent;
+}
+
+location& location_table::locate(const void* address, value_type type) {
+  location& loc = find(address);
+  if (!loc.is_used()) {
+    // Through a wild pointer this crashes, as the access itself would.
+    loc.initial.value = 0;
+    std::memcpy(&loc.initial.value, address, type.size);
+  }
+  return loc;
+}
+
+location& location_table::locate(const void* address, const object_in_memory& seen) {
+  incarnation* loc = &find(address);
+  while (loc->next && loc->next->is_used()) loc = loc->next.get();
+  if (loc->is_used() && (loc->kind != seen.kind || loc->size != seen.size ||
+                         (seen.value && *seen.value != loc->co.back()->value))) {
+    if (!loc->next) {
+      loc->next = std::make_unique<incarnation>();
+      set_up(*loc->next, address);
+    }
+    loc = loc->next.get();
+  }
+  if (!loc->is_used()) {
+    loc->kind = seen.kind;
+    loc->size = seen.size;
+    loc->initial.value = seen.value.value_or(0);
+  }
+  return *loc;
+}
+
+}  // namespace fencepost::detail::exact

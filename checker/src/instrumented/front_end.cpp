@@ -1,0 +1,73 @@
+#include "instrumented/front_end.hpp"
+
+#include <optional>
+#include <string_view>
+
+#include "instrumented/machine_code/traps.hpp"
+#include "platform/stack.hpp"
+#include "runtime/arena.hpp"
+#include "runtime/symbols.hpp"
+
+namespace fencepost::detail {
+namespace instrumented {
+namespace {
+
+constinit const char* users_compiler = "";
+constinit std::uint64_t runs_begun = 0;
+
+}  // namespace
+
+front_end::front_end(const search_request& request)
+    : seam::front_end(request, {.advice_on_spinning = "each turn of it changes something, such as "
+                                                      "a count, so it never repeats"}) {
+  execution().read_objects_with(atomics_);
+  model_memory::keeps_outside_blocks = true;
+}
+
+front_end::~front_end() { model_memory::keeps_outside_blocks = false; }
+
+result front_end::search() {
+  // A replay runs under a debugger, whose breakpoints these would be taken for.
+  std::optional<unseen_code_traps> traps;
+  if (!context().search.schedule) traps.emplace();
+  result found = execution().search();
+  found.memory = "all";
+  found.compiler = users_compiler;
+  std::erase_if(found.sites,
+                [](const auto& site) { return site.second.place.file == library_file; });
+  std::erase_if(found.synchronisations, [&](const auto& pair) {
+    return !found.sites.contains(pair.first) || !found.sites.contains(pair.second);
+  });
+  return found;
+}
+
+void front_end::call_body() {
+  model_memory::entered = nullptr;
+  ++runs_begun;
+  memory_.begin_run();
+  threads_.run_main(context().body);
+}
+
+void front_end::freeing(const void* block, std::size_t size, place where) {
+  memory_.freeing(block, size, where);
+}
+
+[[gnu::noinline]] place find_caller() {
+  const thread_state& me = this_thread();
+  return {nullptr, platform::find_return_address(me.entry().frame, me.stack_top, is_users_code)
+                       .value_or(me.entry().return_address())};
+}
+
+std::uint64_t run_number() { return runs_begun; }
+
+bool is_compiled_by_clang() { return std::string_view(users_compiler).starts_with("clang"); }
+
+}  // namespace instrumented
+
+compiler_note::compiler_note(const char* name) noexcept { instrumented::users_compiler = name; }
+
+std::unique_ptr<model_run> make_instrumented_run(const search_request& request) {
+  return std::make_unique<instrumented::front_end>(request);
+}
+
+}  // namespace fencepost::detail

@@ -1,0 +1,67 @@
+// The exact engine's front end for code that is compiled with -fsanitize=thread, whose hooks are
+// ours. Such a program may use the seam's checked types as well, so this extends that front end.
+//
+//   hooks/         what the compiler calls, and the library functions that access memory for it
+//   system/        POSIX and Linux, one file for each kind of object
+//   memory/        plain and atomic accesses
+//   threads/       a thread's beginning and end, and its spin loops
+//   machine_code/  accesses that no hook announces
+#pragma once
+
+#include <cstdint>
+
+#include "instrumented/memory/atomic_memory.hpp"
+#include "instrumented/memory/plain_memory.hpp"
+#include "instrumented/threads/lifecycle.hpp"
+#include "seam/front_end.hpp"
+
+namespace fencepost::detail::instrumented {
+
+class front_end final : public seam::front_end {
+ public:
+  explicit front_end(const search_request& request);
+  ~front_end() override;
+
+  result search() override;
+  void run_threads(const thread_group& group) override { threads_.run_group(group); }
+  void freeing(const void* block, std::size_t size, place where) override;
+  bool checks_all_memory() const override { return true; }
+
+  plain_memory& memory() { return memory_; }
+  atomic_memory& atomics() { return atomics_; }
+  thread_lifecycle& threads() { return threads_; }
+
+ private:
+  void call_body() override;
+
+  plain_memory memory_{execution(), context().state};
+  atomic_memory atomics_{execution(), context().state, memory_};
+  thread_lifecycle threads_{*this, execution(), memory_};
+};
+
+// The rest is for hooks, which run on a thread's second stack.
+inline front_end& this_run() { return *static_cast<front_end*>(running_model()); }
+inline exact::execution& this_execution() { return this_run().execution(); }
+
+place find_caller();
+
+// The user's line that led to this hook, looking past the standard library.
+inline place caller() {
+  // An operation that is being replayed already has its place.
+  return this_execution().is_replaying() ? place{nullptr, this_thread().entry().return_address()}
+                                         : find_caller();
+}
+
+// The hook, or the call that it stands for, accesses these bytes of the model's.
+inline void reads(const void* address, std::size_t size) {
+  if (size != 0) this_run().memory().access(address, size, memory_access::reads);
+}
+inline void writes(const void* address, std::size_t size) {
+  if (size != 0) this_run().memory().access(address, size, memory_access::writes);
+}
+
+// Counts the runs of every search in this process.
+std::uint64_t run_number();
+bool is_compiled_by_clang();
+
+}  // namespace fencepost::detail::instrumented

@@ -1,0 +1,49 @@
+// Atomic operations on ordinary memory. The engine answers them, and memory is kept up to date with
+// the latest write, for the plain accesses that follow.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "exact/execution.hpp"
+#include "instrumented/memory/plain_memory.hpp"
+#include "instrumented/memory/value_table.hpp"
+
+namespace fencepost::detail::instrumented {
+
+// The file of the operations that stand for library calls.
+inline constexpr const char* library_file = "<library>";
+
+// Its values are those of value_table.
+struct atomic_call {
+  const void* address;
+  std::size_t size;
+  atomic_kind kind;
+  std::uint64_t operand;
+  std::memory_order order;
+  std::uint64_t expected = 0;
+  std::optional<std::memory_order> failure{};
+  bool internal = false;  // part of a modelled library call, and so no site of the user's
+};
+
+class atomic_memory final : public exact::memory_reader {
+ public:
+  atomic_memory(exact::execution& run, model_state& state, plain_memory& memory)
+      : execution_(run), state_(state), memory_(memory) {}
+
+  atomic_outcome access(const atomic_call& call);
+  void notify(const void* address, std::size_t size, bool all);
+  value_table& values() { return values_; }
+
+  std::optional<exact::object_in_memory> object_at(const void* address, value_type type) override;
+
+ private:
+  exact::execution& execution_;
+  model_state& state_;
+  plain_memory& memory_;
+  value_table values_;
+};
+
+}  // namespace fencepost::detail::instrumented

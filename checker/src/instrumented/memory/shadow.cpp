@@ -1,0 +1,160 @@
+#include "instrumented/memory/shadow.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "runtime/model_memory.hpp"
+
+namespace fencepost::detail::instrumented {
+namespace {
+
+// By kind: a one in each byte of slot::accessed whose accesses race with it.
+constexpr std::array<std::uint32_t, 4> kinds_that_race{0x01000100, 0x01010101, 0x00000100,
+                                                       0x00000101};
+
+unsigned basic_kind_of(const memory_access& access) {
+  return access.kind & (memory_access::writes | memory_access::atomic);
+}
+
+bool fits_a_word(const void* address, std::size_t size) {
+  return size <= 8 && ((reinterpret_cast<std::uintptr_t>(address) | size) & (size - 1)) == 0;
+}
+
+bool same_size(const memory_access& one, const memory_access& other) {
+  return one.bytes == other.bytes && ((one.kind ^ other.kind) & memory_access::wide) == 0;
+}
+
+bool clash(const memory_access& one, const memory_access& other) {
+  if ((one.bytes & other.bytes) == 0) return false;
+  if ((one.kind & other.kind & memory_access::atomic) != 0) return !same_size(one, other);
+  return ((one.kind | other.kind) & memory_access::writes) != 0;
+}
+
+// Whether whatever clashes with `earlier`, which happens before `later`, also clashes with `later`.
+bool replaces(const memory_access& later, const memory_access& earlier) {
+  if ((later.kind & memory_access::atomic) != 0) {
+    return same_size(earlier, later) && (earlier.kind & ~later.kind) == 0 &&
+           (earlier.kind & memory_access::atomic) != 0;
+  }
+  return (earlier.bytes & ~later.bytes) == 0 &&
+         ((later.kind & memory_access::writes) != 0 || earlier.kind == later.kind);
+}
+
+// Calls visit(word, bytes) until it returns something.
+template <class Visitor>
+const memory_access* for_each_word(const void* address, std::size_t size, Visitor visit) {
+  auto start = reinterpret_cast<std::uintptr_t>(address);
+  for (const std::uintptr_t end = start + size; start < end;) {
+    const std::size_t count = std::min(8 - start % 8, end - start);
+    const auto bytes = static_cast<std::uint8_t>(((1U << count) - 1) << start % 8);
+    if (const memory_access* found = visit(start / 8, bytes)) return found;
+    start += count;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+inline shadow::slot& shadow::slot_for(std::uintptr_t word) {
+  for (std::size_t index = word * 0x9e3779b97f4a7c15 >> 32;; ++index) {
+    slot& candidate = slots_[index & slot_mask_];
+    if (candidate.generation != generation_ || candidate.word == word) return candidate;
+  }
+}
+
+[[gnu::cold, gnu::noinline]] void shadow::grow() {
+  const ordinary_heap scope;
+  if (unused_ == capacity_) records_.resize(capacity_ *= 2);
+  if (room_ != 0) return;
+  room_ = slots_.size() * 3 / 2;
+  slot_mask_ = slots_.size() * 4 - 1;
+  for (const slot& old : std::exchange(slots_, std::vector<slot>(slot_mask_ + 1))) {
+    if (old.generation == generation_) slot_for(old.word) = old;
+  }
+}
+
+const memory_access* shadow::check_and_prune(slot& own, memory_access access,
+                                             exact::known_steps known) {
+  own.unpruned = 0;
+  for (std::uint32_t* link = &own.first; *link != 0;) {
+    record& earlier = records_[*link];
+    if (earlier.access.thread != access.thread &&
+        !known.includes(earlier.access.thread, earlier.access.index)) {
+      if (clash(earlier.access, access)) return &earlier.access;
+    } else if (replaces(access, earlier.access)) {
+      const std::uint32_t pruned = std::exchange(*link, earlier.next);
+      earlier.next = std::exchange(recycled_, pruned);
+      continue;
+    }
+    link = &earlier.next;
+  }
+  return nullptr;
+}
+
+inline void shadow::claim(slot& free, std::uintptr_t word, std::uint8_t thread) {
+  free = {.word = word, .generation = generation_, .thread = thread};
+  --room_;
+}
+
+inline void shadow::push(slot& own, const memory_access& access, std::uint8_t size_bit) {
+  const std::uint32_t place =
+      recycled_ != 0 ? std::exchange(recycled_, records_[recycled_].next) : unused_++;
+  if (own.thread != access.thread) own.thread = several_threads;
+  own.accessed |= std::uint32_t{access.bytes} << 8 * basic_kind_of(access);
+  if ((access.kind & memory_access::atomic) != 0) own.atomic_sizes |= size_bit;
+  records_[place] = {access, std::exchange(own.first, place)};
+}
+
+bool shadow::try_add(const void* address, std::size_t size, memory_access access) {
+  if (!fits_a_word(address, size) || unused_ == capacity_) return false;
+  const auto start = reinterpret_cast<std::uintptr_t>(address);
+  access.bytes = static_cast<std::uint8_t>(((1U << size) - 1) << start % 8);
+  slot& own = slot_for(start / 8);
+  if (own.generation != generation_) {
+    if (room_ == 0) return false;
+    claim(own, start / 8, access.thread);
+  } else {
+    const bool may_clash =
+        (own.accessed & access.bytes * kinds_that_race[basic_kind_of(access)]) != 0 ||
+        ((access.kind & memory_access::atomic) != 0 && (own.atomic_sizes & ~size) != 0);
+    if ((may_clash && own.thread != access.thread) || ++own.unpruned == most_unpruned) return false;
+  }
+  push(own, access, static_cast<std::uint8_t>(size));
+  return true;
+}
+
+const memory_access* shadow::add(const void* address, std::size_t size, memory_access access,
+                                 exact::known_steps known) {
+  if (size > 8 && (access.kind & memory_access::atomic) != 0) access.kind |= memory_access::wide;
+  const auto size_bit = fits_a_word(address, size) ? static_cast<std::uint8_t>(size) : odd_size;
+  const auto add_to_word = [&](std::uintptr_t word, std::uint8_t bytes) -> const memory_access* {
+    if (room_ == 0 || unused_ == capacity_) grow();
+    access.bytes = bytes;
+    slot& own = slot_for(word);
+    if (own.generation != generation_) claim(own, word, access.thread);
+    if (const memory_access* earlier = check_and_prune(own, access, known)) return earlier;
+    push(own, access, size_bit);
+    return nullptr;
+  };
+  return for_each_word(address, size, add_to_word);
+}
+
+const memory_access* shadow::check_write(const void*& address, std::size_t size, int thread,
+                                         exact::known_steps known) {
+  const auto check = [&](std::uintptr_t word, std::uint8_t bytes) -> const memory_access* {
+    const slot& own = slot_for(word);
+    if (own.generation != generation_) return nullptr;
+    for (std::uint32_t next = own.first; next != 0; next = records_[next].next) {
+      const memory_access& earlier = records_[next].access;
+      if (earlier.thread == thread || known.includes(earlier.thread, earlier.index)) continue;
+      if ((earlier.bytes & bytes) == 0) continue;
+      address = reinterpret_cast<const void*>(word * 8 + __builtin_ctz(earlier.bytes));
+      return &earlier;
+    }
+    return nullptr;
+  };
+  return for_each_word(address, size, check);
+}
+
+}  // namespace fencepost::detail::instrumented

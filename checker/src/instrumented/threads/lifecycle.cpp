@@ -1,0 +1,163 @@
+#include "instrumented/threads/lifecycle.hpp"
+
+#include <algorithm>
+#include <system_error>
+#include <utility>
+
+#include "platform/stack.hpp"
+#include "platform/thread_pointer.hpp"
+
+namespace fencepost::detail::instrumented {
+namespace {
+
+// Destructors may add more.
+void run_destructors(std::vector<destructor>& pending) {
+  while (!pending.empty()) {
+    const destructor last = pending.back();
+    pending.pop_back();
+    last.run(last.object);
+  }
+}
+
+void end_thread() {
+  run_destructors(this_thread().destructors);
+  run_destructors(this_thread().late_destructors);
+}
+
+}  // namespace
+
+thread_lifecycle::thread_lifecycle(model_run& model, exact::execution& run, plain_memory& memory)
+    : model_(model), execution_(run), memory_(memory) {
+  execution_.use_thread_pointer(std::nullopt, platform::get_thread_pointer());
+  give_storage(0);
+}
+
+void thread_lifecycle::give_storage(int thread) {
+  states_[thread].storage = &storage_of(thread);
+  execution_.use_thread_pointer(thread, states_[thread].storage->thread_pointer);
+}
+
+// `frame` is that of the function that goes on to call the user's.
+void thread_lifecycle::begin_thread(const void* frame) {
+  const int number = execution_.current_thread();
+  thread_state& me = states_[number];
+  me.storage->reset();
+  active = &model_;
+  running_thread = &me;
+  me.stack_top = std::to_address(execution_.stack().end());
+  me.users_stack_top = static_cast<const std::byte*>(frame);
+  me.only_replays = execution_.replays_to_its_end();
+  if (!me.only_replays) {
+    // What earlier runs left in dead stack slots would decide how soon a spin loop is recognised.
+    if (me.deepest == nullptr) me.deepest = me.users_stack_top - 1024;
+    platform::clear_stack_down_to(me.deepest);
+  }
+  me.loops.start();
+  me.plain_budget = thread_state::plain_accesses_between_looks;
+  me.unseen_accesses = 0;
+  me.atomics = {};
+  me.destructors.clear();
+  me.late_destructors.clear();
+  execution_.set_after_plain_access(false);
+  fencepost_second_stack = me.storage->second_stack_top;
+  model_memory::entered = model_memory::arena_of(number);
+}
+
+void thread_lifecycle::run_main(const std::function<void()>& body) {
+  started_.clear();
+  exit_handlers_.clear();
+  begin_thread(__builtin_frame_address(0));
+  body();
+  join_detached_threads();
+  end_thread();
+  run_destructors(exit_handlers_);
+}
+
+void thread_lifecycle::start_team(exact::team& started) {
+  this_thread().loops.changed();
+  execution_.spawn(started);
+  for (const int number : each_thread(started.members())) {
+    joinable_[number] = nullptr;
+    if (states_[number].storage != nullptr) continue;
+    const ordinary_heap scope;
+    try {
+      give_storage(number);
+    } catch (const std::system_error& error) {
+      execution_.give_up(error.what());
+    }
+  }
+}
+
+void thread_lifecycle::join_team(exact::team& joined, place where) {
+  this_thread().loops.changed();
+  execution_.join(joined, where);
+  if (execution_.unjoined() == 0) memory_.forget_accesses();
+}
+
+// Each thread marks its finish, since any of them may start a thread that outlives the group.
+void thread_lifecycle::run_group(const thread_group& group) {
+  struct wrapping {
+    thread_lifecycle& threads;
+    const thread_group& users;
+  } context{*this, group};
+  thread_group wrapped = group;
+  wrapped.context = &context;
+  wrapped.run = [](void* given, int index) {
+    const auto& own = *static_cast<const wrapping*>(given);
+    own.threads.begin_thread(__builtin_frame_address(0));
+    own.users.run(own.users.context, index);
+    end_thread();
+  };
+  exact::team threads(wrapped, true);
+  start_team(threads);
+  join_team(threads, group.where);
+}
+
+int thread_lifecycle::start(void* (*function)(void*), void* argument, place where) {
+  started_thread* added = nullptr;
+  {
+    const ordinary_heap scope;
+    added = &started_.emplace_back(*this, function, argument, where);
+  }
+  added->group.run = [](void* context, int /*index*/) {
+    auto& own = *static_cast<started_thread*>(context);
+    own.threads.begin_thread(__builtin_frame_address(0));
+    own.returned = own.function(own.argument);
+    end_thread();
+  };
+  start_team(added->team);
+  const int number = *each_thread(added->team.members());
+  joinable_[number] = added;
+  return number;
+}
+
+std::optional<void*> thread_lifecycle::join(int thread, place where) {
+  const bool running =
+      thread > 0 && thread < thread_numbers && (execution_.unjoined() & thread_bit(thread)) != 0;
+  if (!running || thread == execution_.current_thread()) return std::nullopt;
+  started_thread* const joined = std::exchange(joinable_[thread], nullptr);
+  if (joined == nullptr) return std::nullopt;
+  join_team(joined->team, where);
+  return joined->returned;
+}
+
+// Joining one may bring others to light.
+void thread_lifecycle::join_detached_threads() {
+  while (execution_.unjoined() != 0) {
+    int known = 0;
+    for (const int number : each_thread(execution_.unjoined())) {
+      if (joinable_[number] == nullptr || !execution_.is_known(joinable_[number]->team)) continue;
+      known = number;
+      break;
+    }
+    if (known == 0) execution_.fail(failure_kind::misuse, "a thread outlives the model", nowhere);
+    join(known, nowhere);
+  }
+}
+
+void thread_lifecycle::at_exit(destructor added) {
+  const ordinary_heap scope;
+  exit_handlers_.push_back(added);
+}
+
+}  // namespace fencepost::detail::instrumented

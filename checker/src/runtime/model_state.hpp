@@ -1,0 +1,68 @@
+// What a model keeps in the checker during one run, whichever engine runs it: its observations,
+// labels and simulated clocks, and the old values of cells that outlive it.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <fencepost/result.hpp>
+
+#include "support/thread_set.hpp"
+
+namespace fencepost::detail {
+
+class model_state {
+ public:
+  model_state() = default;
+  model_state(const model_state&) = delete;
+  model_state& operator=(const model_state&) = delete;
+  ~model_state() { restore_outside_cells(); }
+
+  // Takes back the heap, and what the last run did to outside cells.
+  void begin_run();
+  // Around each group of threads: hands the clock down, then gathers clocks and observations.
+  void threads_start(int parent, thread_set children, bool interchangeable);
+  void threads_joined(int parent, thread_set children);
+  // After a complete run: adds it, with its outcome and the labels that it reached.
+  void count_execution(result& found);
+
+  void observe(int thread, std::string_view text);
+  void reach(std::string_view label);
+  void label(const void* object, std::string_view name);
+  bool preserve(void* address, std::size_t size);
+  std::int64_t& time(int thread);
+
+  // For the run whose trace will be shown. Only then are labels kept.
+  void start_describing() { describing_ = true; }
+  bool is_describing() const { return describing_; }
+  const std::map<const void*, std::string>& labels() const { return labels_; }
+  void label_unless_labelled(const void* object, std::string name);
+  const std::string& outcome() const { return threads_[0].observed; }
+
+ private:
+  struct thread_record {
+    std::string observed;
+    std::int64_t time = 0;
+  };
+
+  void restore_outside_cells();
+
+  bool describing_ = false;
+  bool clocks_used_ = false;
+  thread_set observers_ = 0;
+  thread_set interchangeable_ = 0;
+  std::array<thread_record, thread_numbers> threads_;
+  std::map<const void*, std::string> labels_;
+  std::map<std::string, bool, std::less<>> reached_ever_;  // true once a complete execution did
+  std::vector<std::pair<const std::string, bool>*> reached_now_;
+  std::map<void*, std::vector<std::byte>> preserved_;
+};
+
+}  // namespace fencepost::detail

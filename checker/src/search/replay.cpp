@@ -1,0 +1,65 @@
+#include "search/replay.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace fencepost::detail::exact {
+
+replay_search::replay_search(exploration_tree& tree, std::string_view bytes) : tree_(tree) {
+  std::optional<schedule> decoded = decode_schedule(bytes);
+  readable_ = decoded.has_value();
+  if (decoded) plan_ = std::move(*decoded);
+}
+
+conclusion replay_search::search(runner& model) {
+  if (!readable_) {
+    return {verdict::incomplete, "the schedule is damaged, or was made by a later version"};
+  }
+  const run_end end = run_once(model);
+  if (end == run_end::given_up) return {verdict::incomplete};
+  if (end == run_end::abandoned) {
+    return {verdict::incomplete,
+            fmt::format("the model has changed: it departs from the recording at operation {}",
+                        taken_)};
+  }
+  if (!finished() || fingerprint_ != plan_.fingerprint) {
+    return {verdict::incomplete,
+            fmt::format(
+                "the model has changed: its first {} operations are not those that were recorded",
+                taken_)};
+  }
+  if (end == run_end::failed) return {verdict::failed};
+  return {verdict::incomplete, "the model has changed: the recorded execution no longer fails"};
+}
+
+run_end replay_search::run_once(runner& model) {
+  tree_.restart(exploration_tree::offers::all);
+  const run_end end = model.run(*this);
+  if (end != run_end::blocked) return end;
+  return finished() ? model.diagnose_blocked() : run_end::abandoned;
+}
+
+bool replay_search::decide(event& added) {
+  if (finished()) return true;
+  ++taken_;
+  fingerprint_ = fingerprint_with(fingerprint_, added);
+  if (--plan_.turns[turn_].operations != 0) return true;
+  return tree_.redirect(added, plan_.turns[turn_++].last);
+}
+
+thread_set replay_search::next_threads(thread_set runnable, thread_set waiting) const {
+  const thread_set due = thread_bit(finished() ? plan_.failed_thread : plan_.turns[turn_].thread);
+  if ((runnable & due) != 0) return due;
+  // Its turn can come only after some threads, which have no step left, have finished.
+  const thread_set under_way = runnable & ~waiting;
+  return under_way != 0 || !finished() ? under_way : runnable;
+}
+
+bool replay_search::has_steps_for(int thread) const {
+  return std::any_of(plan_.turns.begin() + static_cast<std::ptrdiff_t>(turn_), plan_.turns.end(),
+                     [&](const schedule::turn& each) { return each.thread == thread; });
+}
+
+}  // namespace fencepost::detail::exact

@@ -1,0 +1,95 @@
+#include "search/schedule.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "runtime/sites.hpp"
+#include "support/bytes.hpp"
+
+namespace fencepost::detail::exact {
+namespace {
+
+constexpr std::uint64_t schedule_format = 1;
+
+// How many writes that had already run follow the one that this operation read or made.
+std::uint32_t distance_of(const event& step, std::uint64_t first_tick) {
+  if (step.kind == event_kind::choice) return static_cast<std::uint32_t>(step.value);
+  if (step.kind != event_kind::read && step.kind != event_kind::write) return 0;
+  const event& write = step.kind == event_kind::read ? *step.source : step;
+  const std::vector<event*>& co = step.loc->co;
+  return static_cast<std::uint32_t>(std::count_if(
+      co.begin() + write.co_index + 1, co.end(),
+      [&](const event* later) { return later->ran >= first_tick && later->ran < step.ran; }));
+}
+
+schedule take_schedule(std::string_view bytes) {
+  constexpr std::uint32_t any = std::numeric_limits<std::uint32_t>::max();
+  if (take_number(bytes) != schedule_format) throw malformed_bytes();
+  schedule plan;
+  plan.failed_thread = take_number_up_to(bytes, max_threads);
+  plan.fingerprint = take_number_up_to(bytes, any);
+  while (!bytes.empty()) {
+    schedule::turn& turn = plan.turns.emplace_back();
+    turn.thread = take_number_up_to(bytes, max_threads);
+    turn.operations = take_number_up_to(bytes, any);
+    turn.last.distance = take_number_up_to(bytes, any);
+    turn.last.variant = take_number_up_to<std::uint8_t>(bytes, thread_numbers);
+    if (turn.operations == 0) throw malformed_bytes();
+  }
+  return plan;
+}
+
+}  // namespace
+
+// Leaves out values and lines, which may change while the execution stays the same.
+std::uint32_t fingerprint_with(std::uint32_t hash, const event& step) {
+  const auto mix = [&](unsigned byte) { hash = (hash ^ byte) * 16777619 + 1; };
+  mix(step.thread);
+  mix(static_cast<unsigned>(step.op));
+  for (const site* used : {step.success_site, step.failure_site}) {
+    if (used == nullptr) continue;
+    mix(static_cast<unsigned>(used->order));
+    if (!used->use.named) continue;
+    for (const char letter : used->key.name) mix(static_cast<unsigned char>(letter));
+  }
+  return hash;
+}
+
+schedule schedule_of(std::span<const event* const> in_order, int failed_thread) {
+  schedule plan{.failed_thread = failed_thread};
+  for (const event* step : in_order) {
+    if (step->kind == event_kind::follow || step->is_write_half()) continue;
+    plan.fingerprint = fingerprint_with(plan.fingerprint, *step);
+    if (plan.turns.empty() || plan.turns.back().thread != step->thread ||
+        plan.turns.back().last != departure{}) {
+      plan.turns.push_back({step->thread, 0, {}});
+    }
+    ++plan.turns.back().operations;
+    plan.turns.back().last = {distance_of(*step, in_order.front()->ran), step->variant};
+  }
+  return plan;
+}
+
+std::string encode(const schedule& plan) {
+  std::string bytes;
+  put_number(bytes, schedule_format);
+  put_number(bytes, plan.failed_thread);
+  put_number(bytes, plan.fingerprint);
+  for (const schedule::turn& turn : plan.turns) {
+    put_number(bytes, turn.thread);
+    put_number(bytes, turn.operations);
+    put_number(bytes, turn.last.distance);
+    put_number(bytes, turn.last.variant);
+  }
+  return bytes;
+}
+
+std::optional<schedule> decode_schedule(std::string_view bytes) {
+  try {
+    return take_schedule(bytes);
+  } catch (const malformed_bytes&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace fencepost::detail::exact

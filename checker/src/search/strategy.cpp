@@ -1,0 +1,16 @@
+// The list of strategies.
+#include "search/strategy.hpp"
+
+#include "search/exhaustive.hpp"
+#include "search/replay.hpp"
+#include "search/sampling.hpp"
+
+namespace fencepost::detail::exact {
+
+std::unique_ptr<strategy> make_strategy(exploration_tree& tree, const search_options& options) {
+  if (options.schedule) return std::make_unique<replay_search>(tree, *options.schedule);
+  if (options.samples != 0) return std::make_unique<sampling_search>(tree, options);
+  return std::make_unique<exhaustive_search>(tree, options);
+}
+
+}  // namespace fencepost::detail::exact
