@@ -84,6 +84,9 @@ struct search_options {
   std::uint64_t samples = 0;  // if not zero, try this many random executions instead of all
   std::uint64_t seed = 0;
   std::optional<search_share> share{};
+
+  // Only such a search can be shared among processes.
+  bool is_exhaustive() const { return samples == 0 && !schedule; }
 };
 
 }  // namespace fencepost

@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint64_t parts_for_each_job = 8192;
 
 bool can_be_split(const search_job& job) {
-  return job.search.engine == engine::rc11 && job.search.samples == 0 && !job.search.schedule &&
+  return job.search.engine == engine::rc11 && job.search.is_exhaustive() &&
          job.searched->options.engines.contains(engine::rc11);
 }
 

@@ -60,7 +60,8 @@ result explore(const std::function<void()>& body, const model_options& options,
             .verdict = verdict::failed,
             .failure = failure{.kind = failure_kind::misuse, .message = fault, .summary = fault}};
   }
-  if (search.engine != engine::rc11 && (search.share || search.samples != 0)) {
+  const bool suits_any_engine = search.is_exhaustive() || (search.schedule && search.samples == 0);
+  if (search.engine != engine::rc11 && (search.share || !suits_any_engine)) {
     return {.engine = search.engine,
             .verdict = verdict::skipped,
             .ok = true,
