@@ -9,6 +9,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <fencepost/result.hpp>
@@ -41,6 +42,16 @@ struct engine_set {
   std::string unknown{};
 };
 
+// Written as memory_model::rc11_lb or "rc11-lb".
+struct memory_model_choice {
+  memory_model_choice() = default;
+  memory_model_choice(memory_model named) : chosen(named) {}
+  memory_model_choice(const char* word);
+
+  memory_model chosen = memory_model::rc11_lb;
+  std::string unknown{};
+};
+
 struct model_options {
   std::vector<std::string> must_reach{};
   expectation expect{};
@@ -51,6 +62,7 @@ struct model_options {
   std::size_t stack_size = std::size_t{256} * 1024;
   bool check_leaks = false;
   std::string claim{};  // what the model shows, in a sentence, for the ledger
+  memory_model_choice memory_model{};
 };
 
 // Lets another thread or process watch a search and stop it.
@@ -61,6 +73,19 @@ struct search_monitor {
   std::atomic<bool> stop{false};             // ends the search as incomplete: out of time
 };
 
+// Under rc11-lb, the executions that have cycles are searched in groups, one for each *core*. This
+// lets processes that share a search on one machine give each core to only one of them.
+class core_queue {
+ public:
+  // Adds the core unless one with this identity has ever been added. False if there is no room.
+  virtual bool add(std::uint64_t identity, std::string_view core) = 0;
+  // One that nobody has taken yet.
+  virtual std::optional<std::string> take() = 0;
+
+ protected:
+  ~core_queue() = default;
+};
+
 // Cuts an rc11 search into parts, numbered in the order of the whole search, so that processes
 // with the same `granularity` can share it. Put their results together with merge_shares().
 struct search_share {
@@ -68,6 +93,10 @@ struct search_share {
   std::uint64_t granularity = 8192;
   // Asked once for each part, in order: whether this process searches it.
   std::function<bool(std::uint64_t part)> takes{};
+  // With none, each process searches every core that it finds.
+  core_queue* cores = nullptr;
+  // Fill in result::cores. That is needless only if all the sharers have the same `cores`.
+  bool counts_each_core = true;
 };
 
 struct search_options {
@@ -84,9 +113,15 @@ struct search_options {
   std::uint64_t samples = 0;  // if not zero, try this many random executions instead of all
   std::uint64_t seed = 0;
   std::optional<search_share> share{};
+  std::optional<fencepost::memory_model> memory_model{};  // in place of the model's own
 
   // Only such a search can be shared among processes.
   bool is_exhaustive() const { return samples == 0 && !schedule; }
 };
+
+// A replay runs under the one that its schedule names instead.
+inline memory_model memory_model_of(const model_options& model, const search_options& search) {
+  return search.memory_model.value_or(model.memory_model.chosen);
+}
 
 }  // namespace fencepost

@@ -53,6 +53,14 @@ struct failure {
   std::string replay{};    // the token for `fencepost replay`; empty for a model with no name
 };
 
+// What the executions with one core add to a result.
+struct core_counts {
+  std::uint64_t executions = 0;
+  std::uint64_t blocked = 0;
+  std::map<std::string, std::uint64_t> outcomes{};
+  std::map<site_key, std::uint64_t> sites{};  // site_use::executions
+};
+
 struct result {
   fencepost::engine engine = engine::rc11;
   fencepost::verdict verdict = verdict::incomplete;
@@ -66,7 +74,7 @@ struct result {
   double seconds = 0;
   std::map<std::string, std::uint64_t> outcomes{};  // empty if the model never calls observe()
   std::set<std::string> reached{};
-  std::set<load_buffering_race> load_buffering_races{};
+  std::set<load_buffering_race> load_buffering_races{};  // only under rc11
   std::set<std::string> notes{};  // where the engine departed from the model as written
   std::optional<fencepost::failure> failure{};
 
@@ -80,6 +88,12 @@ struct result {
   std::set<std::pair<site_key, site_key>> synchronisations{};  // release, then acquire
   int threads = 0;               // the most that ran at once, besides the model's own
   std::uint64_t operations = 0;  // the most atomic operations and fences in one execution
+
+  // What the rc11 engine searched under. Nothing for Relacy, or if no search began.
+  std::optional<fencepost::memory_model> memory_model{};
+  // With search_options::share, by each core's identity. Several shares may search the same core,
+  // and merge_shares() counts it once.
+  std::map<std::uint64_t, core_counts> cores{};
 };
 
 }  // namespace fencepost

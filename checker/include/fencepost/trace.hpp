@@ -59,6 +59,9 @@ struct trace_step {
   bool synchronises = false;  // it acquired something that another thread released
   bool spurious = false;      // a weak CAS that failed although the values matched
   bool culprit = false;       // one of the steps that the failure is about
+  // For a write that comes here although its thread has yet to make an earlier read: the index of
+  // that read, which is greater than its own. Otherwise -1.
+  int overtakes = -1;
 
   bool operator==(const trace_step&) const = default;
 };
@@ -70,8 +73,8 @@ struct trace_location {
   bool operator==(const trace_location&) const = default;
 };
 
-// Steps are in an order in which they can run: each follows its thread's earlier steps and the
-// write that it reads.
+// Steps are in an order in which they can run: each follows the write that it reads, and its
+// thread's earlier steps unless it `overtakes`.
 struct trace {
   std::vector<trace_step> steps{};
   std::vector<trace_location> locations{};

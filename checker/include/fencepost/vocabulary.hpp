@@ -10,6 +10,12 @@ namespace fencepost {
 
 enum class engine : std::uint8_t { rc11, relacy };
 
+// Which executions the rc11 engine takes to be possible. docs/verdicts.md defines them.
+enum class memory_model : std::uint8_t {
+  rc11,     // no store overtakes an earlier load in a cycle
+  rc11_lb,  // it may, unless an order or a dependency holds it back
+};
+
 enum class verdict : std::uint8_t {
   exhausted,   // every execution that the engine can produce, within the model's bounds
   bounded,     // every one within a preemption bound
@@ -37,12 +43,13 @@ enum class failure_kind : std::uint8_t {
 enum class access_kind : std::uint8_t { load, store, rmw, fence };
 
 std::string_view to_string(engine value);
+std::string_view to_string(memory_model value);  // "rc11-lb"
 std::string_view to_string(verdict value);
 std::string_view to_string(failure_kind value);  // "data-race"
 std::string_view to_string(access_kind value);
 std::string_view to_string(std::memory_order value);  // "acq_rel"; consume is spelled "acquire"
 
-// The inverse of to_string, for each of the five types above.
+// The inverse of to_string, for each of the six types above.
 template <class Enumeration>
 std::optional<Enumeration> from_string(std::string_view text);
 

@@ -11,6 +11,7 @@
 namespace fencepost::detail::exact {
 
 result explorer::search() {
+  found_.memory_model = memory_model_of(context_.model, context_.search);
   if (context_.search.schedule) context_.state.start_describing();
   conclusion reached = make_strategy(parts_.tree, context_.search)->search(*this);
   found_.verdict = reached.verdict;

@@ -8,16 +8,17 @@ namespace columns {
 // Shard files store these names. To rename or remove one, migrate the files that have it.
 FENCEPOST_RECORD(source_place, file, line, function);
 FENCEPOST_RECORD(trace_step, thread, kind, detail, location, read, written, order, site, place,
-                 reads_from, stale, synchronises, spurious, culprit);
+                 reads_from, stale, synchronises, spurious, culprit, overtakes);
 FENCEPOST_RECORD(trace_location, name, created);
 FENCEPOST_RECORD(trace, steps, locations);
 FENCEPOST_RECORD(site_key, name, access, order);
 FENCEPOST_RECORD(site_use, named, place, executions, in_parallel, while_waiting);
 FENCEPOST_RECORD(load_buffering_race, read, write);
 FENCEPOST_RECORD(failure, kind, message, summary, place, thread, trace, schedule, replay);
+FENCEPOST_RECORD(core_counts, executions, blocked, outcomes, sites);
 FENCEPOST_RECORD(result, engine, verdict, ok, memory, compiler, message, executions, blocked,
                  seconds, outcomes, reached, load_buffering_races, notes, failure, share_finished,
-                 failed_part, sites, synchronisations, threads, operations);
+                 failed_part, sites, synchronisations, threads, operations, memory_model, cores);
 
 // std::memory_order travels as its number, which the ABI fixes; to_string spells consume "acquire".
 template <class Enumeration>

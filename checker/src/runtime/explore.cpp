@@ -22,6 +22,9 @@ std::string fault_in(const model_options& options) {
   if (!options.engines.unknown.empty()) {
     return fmt::format(".engines has {}; use rc11, relacy or all", options.engines.unknown);
   }
+  if (!options.memory_model.unknown.empty()) {
+    return fmt::format(".memory_model is {}; use rc11-lb or rc11", options.memory_model.unknown);
+  }
   if (options.spurious < 0) return ".spurious is negative";
   if (options.relacy_preemptions.value_or(0) < 0) return ".relacy_preemptions is negative";
   if (options.max_steps == 0) return ".max_steps is zero";

@@ -75,7 +75,8 @@ result merge_shares(const std::vector<result>& shares, const model_options& opti
   result whole{.engine = shares.front().engine,
                .verdict = verdict::exhausted,
                .memory = shares.front().memory,
-               .compiler = shares.front().compiler};
+               .compiler = shares.front().compiler,
+               .memory_model = shares.front().memory_model};
   std::uint64_t unobserved = 0;
   for (const result& share : shares) {
     add_share(whole, share);

@@ -13,6 +13,8 @@ using namespace std::string_view_literals;
 // Indexed by the enumerators' values.
 constexpr auto spellings(engine /*type*/) { return std::array{"rc11"sv, "relacy"sv}; }
 
+constexpr auto spellings(memory_model /*type*/) { return std::array{"rc11"sv, "rc11-lb"sv}; }
+
 constexpr auto spellings(verdict /*type*/) {
   return std::array{"exhausted"sv,  "bounded"sv, "sampled"sv, "failed"sv,
                     "incomplete"sv, "vacuous"sv, "skipped"sv};
@@ -42,6 +44,7 @@ std::string_view spell(Enumeration value) {
 }  // namespace
 
 std::string_view to_string(engine value) { return spell(value); }
+std::string_view to_string(memory_model value) { return spell(value); }
 std::string_view to_string(verdict value) { return spell(value); }
 std::string_view to_string(failure_kind value) { return spell(value); }
 std::string_view to_string(access_kind value) { return spell(value); }
@@ -57,6 +60,7 @@ std::optional<Enumeration> from_string(std::string_view text) {
 }
 
 template std::optional<engine> from_string(std::string_view);
+template std::optional<memory_model> from_string(std::string_view);
 template std::optional<verdict> from_string(std::string_view);
 template std::optional<failure_kind> from_string(std::string_view);
 template std::optional<access_kind> from_string(std::string_view);
@@ -85,6 +89,14 @@ std::string to_string(const source_place& place) {
 
 expectation::expectation(const char* word) : kind(from_string<failure_kind>(word)) {
   if (!kind) unknown = '"' + std::string(word) + '"';
+}
+
+memory_model_choice::memory_model_choice(const char* word) {
+  if (const std::optional<memory_model> named = from_string<memory_model>(word)) {
+    chosen = *named;
+  } else {
+    unknown = '"' + std::string(word) + '"';
+  }
 }
 
 engine_set::engine_set(const char* word) {
