@@ -27,7 +27,7 @@ target_include_directories(fencepost_relacy SYSTEM PRIVATE ${FENCEPOST_RELACY_HE
 # The exact engine and the seam's front end are one translation unit, so that the graph's small
 # functions are inlined into the search.
 fencepost_checker_part(exact 2)
-fencepost_sources(sources src/graph src/consistency src/analysis src/search src/seam)
+fencepost_sources(sources src/graph src/consistency src/analysis src/search src/search/cycles src/seam)
 target_sources(fencepost_exact PRIVATE ${sources})
 set_target_properties(fencepost_exact PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -70,6 +70,11 @@ target_compile_definitions(fencepost_checker PUBLIC FENCEPOST_CHECKED)
 target_include_directories(fencepost_checker PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+# Our <assert.h> lets a thread go on past a false assertion in the middle of a cycle.
+set(assert_header
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/fencepost/assert>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/fencepost/assert>)
+target_include_directories(fencepost_checker SYSTEM INTERFACE ${assert_header})
 target_link_libraries(fencepost_checker
   PUBLIC fencepost::primitives
   PRIVATE Boost::context fmt::fmt backtrace ${CMAKE_DL_LIBS})

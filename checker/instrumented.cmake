@@ -43,7 +43,7 @@ set_target_properties(fencepost_instrumented_main PROPERTIES
 target_include_directories(fencepost_instrumented_main INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_include_directories(fencepost_instrumented_main SYSTEM INTERFACE
+target_include_directories(fencepost_instrumented_main SYSTEM INTERFACE ${assert_header}
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/fencepost/instrumented>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/fencepost/instrumented>)
 target_link_libraries(fencepost_instrumented_main

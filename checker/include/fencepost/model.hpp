@@ -58,7 +58,13 @@ result merge_shares(const std::vector<result>& shares, const model_options& opti
 namespace detail {
 
 void run_threads(const thread_group& group);
-[[noreturn]] void check_failed(std::string_view message, place where);
+// It returns only in the middle of a cycle, where a store that follows may already have been seen.
+#ifdef __clang_analyzer__
+[[noreturn]]
+#endif
+void check_failed(std::string_view message, place where);
+// Whether this run's values are only guesses. What it does is then no part of any execution.
+bool is_speculating();
 void call_outside_model(void (*function)(void*), void* context);
 
 struct compiler_note {
@@ -141,7 +147,8 @@ void assume(bool condition);
 void label(const void* object, std::string_view name);
 
 // Runs `function` on the ordinary heap and unseen by the checker, so that it can add to a container
-// that outlives the execution. Note that the body also runs for executions that do not complete.
+// that outlives the execution. Note that the body also runs for executions that do not complete,
+// and in part, on values that may be impossible, to find out whether a cycle can happen.
 template <class Function>
 void outside_model(Function function) {
   detail::call_outside_model([](void* context) { (*static_cast<Function*>(context))(); },

@@ -19,13 +19,16 @@ const event* releaser_of(const event& write) {
 
 }  // namespace
 
-void survey::add_execution(const graph& complete, std::uint64_t number) {
+void survey::add_execution(const graph& complete, std::uint64_t number, core_counts* of_core) {
   std::uint64_t operations = 0;
   for (const event& step : complete) {
     site* used = step.applied_site();
     if (used == nullptr || step.is_write_half()) continue;
     ++operations;
-    if (std::exchange(used->last_counted, number) != number) ++used->use.executions;
+    if (std::exchange(used->last_counted, number) != number) {
+      ++used->use.executions;
+      if (of_core != nullptr) ++of_core->sites[used->key];
+    }
     if (!step.acquires()) continue;
     if (step.kind == event_kind::read) add_acquisition(step, step);
     if (step.kind == event_kind::fence) add_acquire_fence(step);
@@ -62,7 +65,9 @@ void survey::add_acquire_fence(const event& fence) {
 }
 
 void survey::write_to(result& found, const site_table& sites) const {
-  for (const auto& [key, used] : sites.all()) found.sites[key] = used.use;
+  for (const auto& [key, used] : sites.all()) {
+    if (used.is_reached) found.sites[key] = used.use;
+  }
   for (const auto& [release, acquire] : synchronisations_) {
     found.synchronisations.emplace(release->key, acquire->key);
   }

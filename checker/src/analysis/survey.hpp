@@ -13,8 +13,8 @@ namespace fencepost::detail::exact {
 
 class survey {
  public:
-  // `number` counts executions from 1.
-  void add_execution(const graph& complete, std::uint64_t number);
+  // `number` counts executions from 1. `of_core` may be null.
+  void add_execution(const graph& complete, std::uint64_t number, core_counts* of_core);
   static void add_blocked(const graph& blocked);
   void write_to(result& found, const site_table& sites) const;
 

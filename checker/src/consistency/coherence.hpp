@@ -2,7 +2,9 @@
 // breaks them.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "graph/event.hpp"
 
@@ -25,6 +27,24 @@ inline std::uint32_t coherence_floor(const location& loc, const event& point) {
 // Whether a write at this slot would part a read-modify-write from its source.
 inline bool splits_rmw(const location& loc, std::uint32_t slot) {
   return slot < loc.co.size() && loc.co[slot]->rmw;
+}
+
+// The same axioms, for an event of a graph that was not built by the search. A plain read that
+// races has no true source, so it binds nothing.
+inline bool keeps_coherence(const event& step) {
+  if (step.kind != event_kind::read && step.kind != event_kind::write) return true;
+  if (step.is_write_half() && step.co_index != step.prev->source->co_index + 1) return false;
+  const std::vector<event*>& co = step.loc->co;
+  const std::uint32_t own =
+      step.kind == event_kind::read ? step.source->co_index + 1 : step.co_index;
+  for (std::size_t slot = own; slot < co.size(); ++slot) {
+    if (happens_before(*co[slot], *step.prev)) return false;
+    for (const event* read = co[slot]->readers; read != nullptr; read = read->next_reader) {
+      const bool binds = read->kind == event_kind::read || happens_before(*co[slot], *read);
+      if (binds && happens_before(*read, *step.prev)) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace fencepost::detail::exact

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
+
+#include <fencepost/vocabulary.hpp>
 
 #include "graph/graph.hpp"
 
@@ -16,9 +17,13 @@ class axioms {
   // source or its place. It is last in its thread, and nothing happens after it. The answer must be
   // yes for a read of the latest write and for a write that goes last: the search does not ask.
   virtual bool allows(const event& added) = 0;
+  // The same question of every event, for a graph that the search did not build step by step.
+  virtual bool allows_whole_graph() = 0;
 };
 
-// The axioms of the memory model with this name, for one graph.
-std::unique_ptr<axioms> make_axioms(std::string_view memory_model, const graph& checked);
+std::unique_ptr<axioms> make_axioms(memory_model wanted, const graph& checked);
+
+// Whether it has the cycles of search/cycles/held_back.hpp, and not only acyclic executions.
+bool allows_cycles(memory_model wanted);
 
 }  // namespace fencepost::detail::exact

@@ -23,6 +23,14 @@ namespace fencepost::detail::exact {
   return false;
 }
 
+bool rc11_axioms::allows_whole_graph() {
+  for (const event& step : graph_) {
+    common_prefix_ = step.common_prefix;
+    if (step.is_sc() && precedes_itself(step)) return false;
+  }
+  return true;
+}
+
 bool rc11_axioms::precedes_itself(const event& start) {
   ++search_;
   reached_ = expanded_ = *common_prefix_;

@@ -22,6 +22,7 @@ class rc11_axioms final : public axioms {
     if (write.co_index + 1 == added.loc->co.size() || !added.is_atomic()) return true;
     return !closes_cycle(added);
   }
+  bool allows_whole_graph() override;
 
  private:
   // How far one search has gone through a location's coherence order.

@@ -4,7 +4,6 @@
 
 #include "runtime/sites.hpp"
 #include "runtime/symbols.hpp"
-#include "search/schedule.hpp"
 
 namespace fencepost::detail::exact {
 namespace {
@@ -63,7 +62,27 @@ class wording {
     return fmt::format("{} uses {} after {}", access(), name, other());
   }
 
+  // A line for each write that has to be held back.
+  std::string cycle(const cycle_explanation& cycles) const {
+    std::string said;
+    for (const bool as_shown : {true, false}) {
+      for (const overtaking& each : cycles.to_hold_back) {
+        if (as_shown != (step(*each.write).overtakes >= 0)) continue;
+        said += fmt::format("\n{} {} {}: to prevent that, make the {} release or the {} acquire",
+                            phrase(*each.write), as_shown ? "overtakes" : "could as well overtake",
+                            phrase(*each.read), short_noun(*each.write), short_noun(*each.read));
+      }
+    }
+    return said;
+  }
+
  private:
+  std::string short_noun(const event& cited) const {
+    trace_step shown = step(cited);
+    shown.order.reset();
+    return noun_for(shown);
+  }
+
   const trace_step& step(const event& shown) const {
     return traced_.shown.steps[traced_.step_of.at(&shown)];
   }
@@ -137,12 +156,12 @@ class wording {
 
 failure describe_failure(const finding& found, const run_view& run) {
   traced_execution traced = trace_run(run, found);
+  const wording with_places(found, traced, true);
   failure described{.kind = found.kind,
-                    .message = wording(found, traced, true).text(),
+                    .message = with_places.text() + with_places.cycle(run.cycles),
                     .summary = wording(found, traced, false).text(),
                     .place = found.where,
-                    .thread = found.thread,
-                    .schedule = encode(schedule_of(run.in_order, found.thread))};
+                    .thread = found.thread};
   const auto blame = [&](int index) {
     if (index < 0) return;
     trace_step& step = traced.shown.steps[index];

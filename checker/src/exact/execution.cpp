@@ -18,11 +18,11 @@ bool is_harmless_in_failed_attempt(const event& step) {
 
 execution::execution(model_run& model, const front_end_traits& front_end)
     : model_(model),
-      axioms_(make_axioms("rc11", graph_)),
+      axioms_(make_axioms(model.context().memory_model, graph_)),
       tree_(graph_, *axioms_, static_cast<std::uint32_t>(model.context().model.spurious)),
-      failures_(graph_, scheduler_, model.context().state),
-      recorder_(model.context(), front_end, graph_, tree_, scheduler_, failures_),
-      threads_(model, graph_, scheduler_, recorder_, failures_) {}
+      failures_(scheduler_, model.context().state),
+      recorder_(model.context(), front_end, tree_, scheduler_, failures_),
+      threads_(model, scheduler_, recorder_, failures_) {}
 
 result execution::search() {
   return explorer(model_, {graph_, tree_, scheduler_, failures_, recorder_, threads_}).search();
@@ -39,7 +39,7 @@ result execution::search() {
              op.type.kind != value_kind::opaque) [[unlikely]] {
     failures_.diverged(op.order.where);
   }
-  if (waits && blocks(*step, *step->source)) [[unlikely]] {
+  if (waits && is_blocked(*step)) [[unlikely]] {
     scheduler_.block({waiting::at_last_event});
   }
   return {step->value, step->rmw};
@@ -57,7 +57,7 @@ void execution::notify(const void* atomic, value_type type, bool all, place wher
 bool execution::read_internal(const internal_op& op, place where, bool may_time_out) {
   const event* step = recorder_.replay(op.op, op.address, where);
   if (step == nullptr) step = &recorder_.add_internal_read(op, where);
-  if (blocks(*step, *step->source)) {
+  if (is_blocked(*step)) {
     scheduler_.block({may_time_out ? waiting::discarded : waiting::at_last_event});
   }
   return step->rmw;
@@ -118,17 +118,17 @@ void execution::use_thread_pointer(std::optional<int> thread, std::uintptr_t poi
 
 // Accesses that come later are checked against the heap as they are added.
 void execution::check_free(const void* block, std::size_t size, place where) {
-  if (is_replaying()) return;
-  graph_.locations().for_each_within(block, size, [&](const location& loc) {
+  if (is_replaying() || is_speculating()) return;
+  scheduler_.events().locations().for_each_within(block, size, [&](const location& loc) {
     const event* access = find_access_not_before(loc, *me().last);
     if (access == nullptr) return;
-    scheduler_.wait_for_turn();
+    if (failures_.are(errors::reported)) scheduler_.wait_for_turn();
     failures_.race_with_free(access, where);
   });
 }
 
 cited_access execution::cite(const access_report& access) const {
-  if (access.is_operation) return graph_.events_of(access.thread)[access.step - 1];
+  if (access.is_operation) return scheduler_.events().events_of(access.thread)[access.step - 1];
   return unrecorded_access{{access.step, static_cast<std::uint8_t>(access.thread)},
                            access.writes,
                            access.address,
@@ -149,7 +149,7 @@ void execution::fail_by_race_with_free(const access_report& earlier, place where
 
 moment execution::now() const {
   moment found{.thread = current_thread()};
-  for (int number = 0; number < graph_.thread_count(); ++number) {
+  for (int number = 0; number < scheduler_.events().thread_count(); ++number) {
     found.steps[number] = (*me().last->hb)[number];
   }
   found.steps[found.thread] = steps_taken();

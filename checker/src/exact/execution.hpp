@@ -59,12 +59,19 @@ class execution final {
     failures_.fail(kind, summary, where);
   }
   [[noreturn]] void give_up(std::string_view reason) { failures_.give_up(reason); }
+  // The rest return if the thread is in the middle of a cycle, which has to be closed first.
+  void fail_and_go_on(failure_kind kind, std::string_view summary, place where) {
+    failures_.fail_and_go_on(kind, summary, where);
+  }
+  bool is_in_cycle() const { return !failures_.are(errors::reported); }
+  // The run's values are only guesses, so nothing in it is a failure.
+  bool is_speculating() const { return failures_.are(errors::ignored); }
   // Fails if an operation on the block does not happen before the thread frees it.
   void check_free(const void* block, std::size_t size, place where);
   // For a front end that checks plain memory itself.
-  [[noreturn]] void fail_by_race(const access_report& access, const access_report& earlier);
-  [[noreturn]] void fail_by_use_after_free(const access_report& access);
-  [[noreturn]] void fail_by_race_with_free(const access_report& earlier, place where);
+  void fail_by_race(const access_report& access, const access_report& earlier);
+  void fail_by_use_after_free(const access_report& access);
+  void fail_by_race_with_free(const access_report& earlier, place where);
 
   // What the current thread has done, and what it knows.
   int current_thread() const { return me().number; }

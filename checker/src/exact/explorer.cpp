@@ -6,20 +6,27 @@
 
 #include "analysis/races.hpp"
 #include "exact/counterexample.hpp"
+#include "runtime/arena.hpp"
 #include "search/replay.hpp"
 
 namespace fencepost::detail::exact {
 
 result explorer::search() {
-  found_.memory_model = memory_model_of(context_.model, context_.search);
+  found_.memory_model = context_.memory_model;
   if (context_.search.schedule) context_.state.start_describing();
-  conclusion reached = make_strategy(parts_.tree, context_.search)->search(*this);
+  conclusion reached =
+      make_strategy(parts_.tree, context_.search, context_.memory_model)->search(*this);
   found_.verdict = reached.verdict;
   found_.failed_part = reached.part;
   found_.message = std::move(reached.message);
   if (reached.verdict == verdict::failed) found_.failure = describe_last_failure();
   if (reached.verdict == verdict::incomplete && found_.message.empty()) {
     found_.message = timed_out_ ? search_budget::reason : parts_.failures.reason_given_up();
+  }
+  if (guard_ && guard_->has_timed_out()) {
+    found_.notes.insert(
+        "on a value that was only tried, a thread ran for too long; its later writes were taken to "
+        "depend on that value");
   }
   found_.threads = parts_.threads.most_running();
   for (const auto& [read, write] : parts_.recorder.load_buffering()) {
@@ -29,12 +36,37 @@ result explorer::search() {
   return std::move(found_);
 }
 
-run_end explorer::run(strategy& chooser) {
+run_end explorer::run(run_control& control) {
+  if (first_run_time_) return run_model(control, nullptr, errors::reported);
+  const auto start = std::chrono::steady_clock::now();
+  const run_end end = run_model(control, nullptr, errors::reported);
+  first_run_time_ = std::chrono::steady_clock::now() - start;
+  return end;
+}
+
+run_end explorer::run_script(script& followed, errors treated) {
+  using namespace std::chrono_literals;
+  // Far longer than a real run of this model takes.
+  if (!guard_) guard_.emplace(model_, parts_.failures, 100ms + 20 * first_run_time_.value_or(1s));
+  guard_->begin_run();
+  // On a guessed pointer, free() could damage the checker's own heap.
+  const bool kept = std::exchange(model_memory::keeps_outside_blocks, true);
+  parts_.scheduler.use(followed.built());
+  const run_end end = run_model(followed, &followed, treated);
+  parts_.scheduler.use(parts_.events);
+  model_memory::keeps_outside_blocks = kept;
+  const bool failed = parts_.failures.has_deferred();
+  parts_.failures.begin_run(errors::reported);
+  return failed ? run_end::failed : end;
+}
+
+inline run_end explorer::run_model(run_control& control, script* followed, errors treated) {
   context_.begin_run();
-  parts_.recorder.begin_run(chooser);
+  parts_.failures.begin_run(treated);
+  parts_.recorder.begin_run(control, followed);
   parts_.threads.begin_run();
   active = &model_;
-  const run_end end = parts_.scheduler.run(chooser.order());
+  const run_end end = parts_.scheduler.run(control.order());
   active = nullptr;
   if (const std::optional<int> lost = parts_.scheduler.lost_thread()) [[unlikely]] {
     parts_.failures.note_nondeterminism(*lost);
@@ -43,19 +75,18 @@ run_end explorer::run(strategy& chooser) {
 }
 
 // Later runs replay only what they keep, which may leave a thread's steps never compared.
-run_end explorer::run_first(strategy& chooser) {
+run_end explorer::run_first(run_control& control) {
   const auto ran_to_its_end = [](run_end end) {
     return end == run_end::complete || end == run_end::blocked;
   };
-  run_end end = run(chooser);
+  run_end end = run(control);
   if (!ran_to_its_end(end)) return end;
   const std::size_t size = parts_.events.size();
   const std::string first_outcome = context_.state.outcome();
-  end = run(chooser);
+  end = run(control);
   if (!ran_to_its_end(end)) return end;
   if (parts_.events.size() != size || context_.state.outcome() != first_outcome) {
-    parts_.failures.note_nondeterminism(0);
-    return run_end::failed;
+    return fail_as_nondeterministic();
   }
   if (end == run_end::complete) note_blindness();
   return end;
@@ -81,11 +112,16 @@ run_end explorer::diagnose_blocked() {
 run_end explorer::count(run_end end) {
   if (end == run_end::complete) {
     context_.count_execution(found_);
-    if (context_.search.survey) survey_.add_execution(parts_.events, found_.executions);
+    if (context_.search.survey) survey_.add_execution(parts_.events, found_.executions, of_core_);
+    if (of_core_ != nullptr) {
+      ++of_core_->executions;
+      ++of_core_->outcomes[context_.state.outcome()];
+    }
     return end;
   }
   if (end == run_end::blocked && diagnose_blocked() == run_end::failed) return run_end::failed;
   ++found_.blocked;
+  if (of_core_ != nullptr) ++of_core_->blocked;
   if (context_.search.survey) survey::add_blocked(parts_.events);
   return end;
 }
@@ -100,6 +136,16 @@ bool explorer::finds_race(std::span<event* const> changed) {
   });
 }
 
+run_end explorer::fail_as_nondeterministic() {
+  parts_.failures.note_nondeterminism(0);
+  return run_end::failed;
+}
+
+void explorer::begin_core(std::uint64_t identity) {
+  const std::optional<search_share>& share = context_.search.share;
+  if (share && share->counts_each_core) of_core_ = &found_.cores[identity];
+}
+
 bool explorer::out_of_time() {
   timed_out_ = context_.budget.is_spent();
   return timed_out_;
@@ -107,18 +153,31 @@ bool explorer::out_of_time() {
 
 void explorer::report_progress(double fraction) { context_.budget.report_progress(fraction); }
 
+schedule explorer::schedule_of_last_run(const cycle_explanation& cycles) const {
+  schedule plan{context_.memory_model, cycles.core, parts_.failures.last().thread};
+  add_turns(plan, parts_.events, parts_.scheduler.steps_in_order());
+  return plan;
+}
+
 // Runs the failed execution once more, slowly, to learn labels and callers. That also proves its
 // schedule: what is reported is what a replay will show.
 [[gnu::cold, gnu::noinline]] failure explorer::describe_last_failure() {
   const finding& found = parts_.failures.last();
   if (found.repeatable && !context_.state.is_describing()) {
     context_.state.start_describing();
-    replay_search again(parts_.tree,
-                        encode(schedule_of(parts_.scheduler.steps_in_order(), found.thread)));
+    replay_search again(parts_.tree, encode(schedule_of_last_run(explain_cycles(parts_.events))));
     if (again.run_once(*this) != run_end::failed) parts_.failures.note_nondeterminism(0);
   }
-  return describe_failure(found, {parts_.scheduler.steps_in_order(), parts_.events.thread_count(),
-                                  context_.state.labels(), parts_.recorder.callers()});
+  const cycle_explanation cycles = explain_cycles(parts_.events);
+  std::vector<const event*> in_order = cycles.in_order;
+  for (const event* step : parts_.scheduler.steps_in_order()) {
+    if (!parts_.events.is_frozen(*step)) in_order.push_back(step);
+  }
+  failure described =
+      describe_failure(found, {std::move(in_order), cycles, parts_.events.thread_count(),
+                               context_.state.labels(), parts_.recorder.callers()});
+  described.schedule = encode(schedule_of_last_run(cycles));
+  return described;
 }
 
 }  // namespace fencepost::detail::exact

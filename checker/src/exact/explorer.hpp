@@ -1,8 +1,14 @@
 // One search from beginning to end: runs the model as a strategy asks, and gathers the result.
 #pragma once
 
+#include <chrono>
+#include <optional>
+
 #include "analysis/survey.hpp"
+#include "exact/speculation_guard.hpp"
 #include "exact/thread_table.hpp"
+#include "search/cycles/explanation.hpp"
+#include "search/schedule.hpp"
 #include "search/strategy.hpp"
 
 namespace fencepost::detail::exact {
@@ -24,16 +30,22 @@ class explorer final : private runner {
   result search();
 
  private:
-  run_end run(strategy& chooser) override;
-  run_end run_first(strategy& chooser) override;
+  run_end run(run_control& control) override;
+  run_end run_first(run_control& control) override;
+  run_end run_script(script& followed, errors treated) override;
   run_end diagnose_blocked() override;
   run_end count(run_end end) override;
   bool finds_race(std::span<event* const> changed) override;
+  run_end fail_as_nondeterministic() override;
+  void begin_core(std::uint64_t identity) override;
+  bool has_seen_overtaking() const override { return parts_.recorder.has_seen_overtaking(); }
   bool out_of_time() override;
   void report_progress(double fraction) override;
   std::uint64_t executions() const override { return found_.executions; }
 
+  run_end run_model(run_control& control, script* followed, errors treated);
   void note_blindness();
+  schedule schedule_of_last_run(const cycle_explanation& cycles) const;
   failure describe_last_failure();
 
   model_run& model_;
@@ -41,6 +53,9 @@ class explorer final : private runner {
   const execution_parts parts_;
   survey survey_;
   result found_;
+  core_counts* of_core_ = nullptr;  // if it is wanted
+  std::optional<std::chrono::duration<double>> first_run_time_;
+  std::optional<speculation_guard> guard_;
   bool timed_out_ = false;
 };
 

@@ -14,67 +14,83 @@ source_place failure_log::place_of_call(place where, bool by_stack) const {
   return found.file.empty() ? describe(where) : found;
 }
 
-[[gnu::cold, gnu::noinline]] void failure_log::fail(failure_kind kind, std::string_view summary,
-                                                    place where) {
-  model_memory::entered = nullptr;
-  const bool crashed = kind == failure_kind::crash;
-  const bool unwound = kind == failure_kind::leak || kind == failure_kind::exception;
-  finding_ = {.kind = kind,
-              .thread = scheduler_.current().number,
-              .summary = std::string(summary),
-              .where = place_of_call(where, (state_.is_describing() || crashed) && !unwound),
-              .repeatable = !crashed};
-  scheduler_.end_run(run_end::failed);
+template <class Note>
+void failure_log::raise(Note note) {
+  if (are(errors::ignored) || has_deferred_) return;
+  const ordinary_heap scope;
+  note();
+  if (are(errors::reported)) scheduler_.end_run(run_end::failed);
+  has_deferred_ = true;
+}
+
+[[gnu::cold, gnu::noinline]] void failure_log::fail_and_go_on(failure_kind kind,
+                                                              std::string_view summary,
+                                                              place where) {
+  raise([&] {
+    const bool crashed = kind == failure_kind::crash;
+    const bool unwound = kind == failure_kind::leak || kind == failure_kind::exception;
+    finding_ = {.kind = kind,
+                .thread = scheduler_.current().number,
+                .summary = std::string(summary),
+                .where = place_of_call(where, (state_.is_describing() || crashed) && !unwound),
+                .repeatable = !crashed};
+  });
+}
+
+void failure_log::fail(failure_kind kind, std::string_view summary, place where) {
+  fail_and_go_on(kind, summary, where);
+  stop_thread();
 }
 
 [[gnu::cold, gnu::noinline]] void failure_log::give_up(std::string_view reason) {
+  if (are(errors::ignored)) stop_thread();
   model_memory::entered = nullptr;
   reason_ = reason;
   scheduler_.end_run(run_end::given_up);
 }
 
 [[gnu::cold, gnu::noinline]] void failure_log::diverged(place where) {
-  model_memory::entered = nullptr;
-  note_nondeterminism(scheduler_.current().number);
-  finding_.where = place_of_call(where, state_.is_describing());
-  scheduler_.end_run(run_end::failed);
+  raise([&] {
+    note_nondeterminism(scheduler_.current().number);
+    finding_.where = place_of_call(where, state_.is_describing());
+  });
+  stop_thread();
 }
 
 [[gnu::cold, gnu::noinline]] void failure_log::conflict(const event& access, const event* other) {
-  model_memory::entered = nullptr;
-  note_conflict(access, other);
-  scheduler_.end_run(run_end::failed);
+  raise([&] { note_conflict(access, other); });
 }
 
 // `access` is the current thread's last step, or comes straight after it.
 [[gnu::cold, gnu::noinline]] void failure_log::race(const cited_access& access,
                                                     const cited_access& other) {
-  model_memory::entered = nullptr;
-  const model_thread& me = scheduler_.current();
-  finding_ = {.kind = failure_kind::data_race,
-              .thread = me.number,
-              .access = access,
-              .other = other,
-              .link = find_broken_link(graph_, position_of(other), *me.last, me.number)};
-  scheduler_.end_run(run_end::failed);
+  raise([&] {
+    const model_thread& me = scheduler_.current();
+    finding_ = {
+        .kind = failure_kind::data_race,
+        .thread = me.number,
+        .access = access,
+        .other = other,
+        .link = find_broken_link(scheduler_.events(), position_of(other), *me.last, me.number)};
+  });
 }
 
 [[gnu::cold, gnu::noinline]] void failure_log::use_after_free(const cited_access& access) {
-  model_memory::entered = nullptr;
-  finding_ = {.kind = failure_kind::use_after_destroy,
-              .thread = scheduler_.current().number,
-              .access = access};
-  scheduler_.end_run(run_end::failed);
+  raise([&] {
+    finding_ = {.kind = failure_kind::use_after_destroy,
+                .thread = scheduler_.current().number,
+                .access = access};
+  });
 }
 
 [[gnu::cold, gnu::noinline]] void failure_log::race_with_free(const cited_access& access,
                                                               place where) {
-  model_memory::entered = nullptr;
-  finding_ = {.kind = failure_kind::data_race,
-              .thread = scheduler_.current().number,
-              .where = state_.is_describing() ? describe_caller() : describe(where),
-              .access = access};
-  scheduler_.end_run(run_end::failed);
+  raise([&] {
+    finding_ = {.kind = failure_kind::data_race,
+                .thread = scheduler_.current().number,
+                .where = state_.is_describing() ? describe_caller() : describe(where),
+                .access = access};
+  });
 }
 
 [[gnu::cold, gnu::noinline]] void failure_log::note_conflict(const event& access,
@@ -84,7 +100,7 @@ source_place failure_log::place_of_call(place where, bool by_stack) const {
   finding_.other = other;
   if (happens_before(*other, access)) return;
   finding_.kind = failure_kind::data_race;
-  finding_.link = find_broken_link(graph_, *other, access, access.thread);
+  finding_.link = find_broken_link(scheduler_.events(), *other, access, access.thread);
 }
 
 [[gnu::cold, gnu::noinline]] void failure_log::note_endless_wait() {

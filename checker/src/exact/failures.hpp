@@ -12,19 +12,30 @@ namespace fencepost::detail::exact {
 
 class failure_log {
  public:
-  failure_log(const graph& searched, scheduler& threads, const model_state& state)
-      : graph_(searched), scheduler_(threads), state_(state) {}
+  failure_log(scheduler& threads, const model_state& state) : scheduler_(threads), state_(state) {}
 
-  // These end the run from one of its threads.
+  void begin_run(errors treated) {
+    errors_ = treated;
+    has_deferred_ = false;
+  }
+  bool are(errors treated) const { return errors_ == treated; }
+  bool has_deferred() const { return has_deferred_; }
+
+  // The rest is for the current thread. While errors are reported, each ends the run. Otherwise
+  // these stop just the thread.
   [[noreturn]] void fail(failure_kind kind, std::string_view summary, place where);
   [[noreturn]] void give_up(std::string_view reason);
   // The thread did not do what the graph says that it did.
   [[noreturn]] void diverged(place where);
+  [[noreturn]] void stop_thread() { scheduler_.block({waiting::discarded}); }
+
+  // And these return.
+  void fail_and_go_on(failure_kind kind, std::string_view summary, place where);
   // With no `other`, the access lies in a freed block.
-  [[noreturn]] void conflict(const event& access, const event* other);
-  [[noreturn]] void race(const cited_access& access, const cited_access& other);
-  [[noreturn]] void use_after_free(const cited_access& access);
-  [[noreturn]] void race_with_free(const cited_access& access, place where);
+  void conflict(const event& access, const event* other);
+  void race(const cited_access& access, const cited_access& other);
+  void use_after_free(const cited_access& access);
+  void race_with_free(const cited_access& access, place where);
 
   // These only record, between runs.
   void note_conflict(const event& access, const event* other);
@@ -35,11 +46,14 @@ class failure_log {
   const std::string& reason_given_up() const { return reason_; }
 
  private:
+  template <class Note>
+  void raise(Note note);
   source_place place_of_call(place where, bool by_stack) const;
 
-  const graph& graph_;
   scheduler& scheduler_;
   const model_state& state_;
+  errors errors_ = errors::reported;
+  bool has_deferred_ = false;
   finding finding_;
   std::string reason_;
 };

@@ -32,6 +32,50 @@ update_rule update_rule_of(atomic_kind kind) {
 
 }  // namespace
 
+recorder::recorder(search_context& context, const front_end_traits& front_end,
+                   exploration_tree& tree, scheduler& threads, failure_log& failures)
+    : context_(context),
+      front_end_(front_end),
+      max_steps_(context.model.max_steps),
+      tree_(tree),
+      scheduler_(threads),
+      failures_(failures),
+      warns_of_cycles_(!allows_cycles(context.memory_model)) {}
+
+[[gnu::noinline]] void recorder::wait_for_turn(script::announcement next) {
+  next.thread = scheduler_.current().number;
+  if (script_ == nullptr || script_->announce(next)) scheduler_.wait_for_turn();
+}
+
+void recorder::place_read(event& read) {
+  if (script_ != nullptr) [[unlikely]] {
+    return script_->add_access(read);
+  }
+  tree_.add_read(read);
+}
+
+void recorder::place_write(event& write) {
+  if (script_ != nullptr) [[unlikely]] {
+    return script_->add_access(write);
+  }
+  tree_.add_write(write);
+}
+
+// For a new read or atomic store. No cycle passes through a thread that runs alone.
+void recorder::note_possible_cycles(event& access) {
+  const bool reads = access.kind == event_kind::read;
+  const bool may_write = !reads || access.access.rule.updates != update_rule::never;
+  if (warns_of_cycles_) {
+    if (may_write && access.is_atomic())
+      find_load_buffering(scheduler_.events(), access, load_buffering_);
+    return;
+  }
+  if (has_seen_overtaking_ || scheduler_.unjoined() == 0) return;
+  has_seen_overtaking_ = may_write && access.open_reads.has_other_than(access.loc->number) &&
+                         access.access.may_overtake();
+  if (reads && access.access.may_be_overtaken()) access.open_reads.add(access.loc->number);
+}
+
 void recorder::check_limits(operation op, place where) {
   const model_thread& me = scheduler_.current();
   const bool counts = counts_as_step(op);
@@ -56,15 +100,15 @@ void recorder::check_limits(operation op, place where) {
 
 event& recorder::append_after_last(operation op, event_kind kind, location* loc, place where) {
   const model_thread& me = scheduler_.current();
-  event& added = graph_.append(me.number, *me.last, op, kind, loc);
+  event& added = scheduler_.events().append(me.number, *me.last, op, kind, loc);
   if (me.after_plain_access) added.prev_other_loc = me.last;
   added.steps += counts_as_step(op) ? 1 : 0;
   added.where = where;
   return added;
 }
 
-event& recorder::append(operation op, event_kind kind, place where) {
-  scheduler_.wait_for_turn();
+event& recorder::append(operation op, event_kind kind, place where, const site* at) {
+  if (scheduler_.must_wait_for_turn()) wait_for_turn({.op = op, .at = at});
   check_limits(op, where);
   return append_after_last(op, kind, nullptr, where);
 }
@@ -72,15 +116,18 @@ event& recorder::append(operation op, event_kind kind, place where) {
 location& recorder::locate(const void* address, value_type type) {
   if (memory_ != nullptr) {
     if (const auto seen = memory_->object_at(address, type)) {
-      return graph_.locations().locate(address, *seen);
+      return scheduler_.events().locations().locate(address, *seen);
     }
   }
-  return graph_.locations().locate(address, type);
+  return scheduler_.events().locations().locate(address, type);
 }
 
 event& recorder::append_access(operation op, event_kind kind, atomicity how, const void* address,
-                               value_type type, place where) {
-  scheduler_.wait_for_turn();
+                               value_type type, place where, const site* at,
+                               std::uint64_t operand) {
+  if (scheduler_.must_wait_for_turn()) [[unlikely]] {
+    wait_for_turn({.op = op, .address = address, .at = at, .operand = operand});
+  }
   check_limits(op, where);
   event& added = append_after_last(op, kind, &locate(address, type), where);
   added.atomicity = how;
@@ -93,16 +140,16 @@ event& recorder::append_access(operation op, event_kind kind, atomicity how, con
 }
 
 void recorder::commit(event& added) {
-  if (!strategy_->decide(added)) [[unlikely]] {
+  if (!control_->decide(added)) [[unlikely]] {
     scheduler_.end_run(run_end::abandoned);
   }
-  if (context_.state.is_describing()) note_caller(added);
+  if (context_.state.is_describing() && !failures_.are(errors::ignored)) note_caller(added);
   scheduler_.take(added);
 }
 
 void recorder::commit_access(event& added) {
   commit(added);
-  const event& access = graph_.newest();
+  const event& access = scheduler_.events().newest();
   const event* other = find_conflict(access, scheduler_.unjoined() == 0);
   const void* const address = added.access.address;
   if (other != nullptr || (model_memory::is_heap(address) && needs_live_object(added) &&
@@ -116,7 +163,10 @@ site& recorder::use_site(const order_ref& order, access_kind access, bool cas_fa
   if (!used.legal) [[unlikely]] {
     failures_.fail(failure_kind::misuse, describe_illegal(used), order.where);
   }
-  if (scheduler_.unjoined() != 0) used.use.in_parallel = true;
+  if (!failures_.are(errors::ignored)) {
+    used.is_reached = true;
+    if (scheduler_.unjoined() != 0) used.use.in_parallel = true;
+  }
   return used;
 }
 
@@ -130,8 +180,9 @@ site& recorder::use_site(const order_ref& order, access_kind access, bool cas_fa
   site& success = use_site(op.order, access);
   site* const failure =
       op.failure != nullptr ? &use_site(*op.failure, access_kind::load, true) : nullptr;
-  event& added = append_access(operation_of(op.kind), stores ? event_kind::write : event_kind::read,
-                               atomicity::atomic, op.address, op.type, op.order.where);
+  event& added =
+      append_access(operation_of(op.kind), stores ? event_kind::write : event_kind::read,
+                    atomicity::atomic, op.address, op.type, op.order.where, &success, op.operand);
   added.success_site = &success;
   added.failure_site = failure;
   const std::uint8_t success_mode = mode::of(success.order);
@@ -147,12 +198,12 @@ site& recorder::use_site(const order_ref& order, access_kind access, bool cas_fa
     added.access.expected = op.expected;
   }
   if (has_leaders_) added.leader = leader_of(added);
-  if (access != access_kind::load) find_load_buffering(graph_, added, load_buffering_);
+  note_possible_cycles(added);
   if (stores) {
-    graph_.finish_write(added, op.operand, success_mode);
-    tree_.add_write(added);
+    scheduler_.events().finish_write(added, op.operand, success_mode);
+    place_write(added);
   } else {
-    tree_.add_read(added);
+    place_read(added);
   }
   commit_access(added);
   return added;
@@ -166,11 +217,11 @@ site& recorder::use_site(const order_ref& order, access_kind access, bool cas_fa
                     atomicity::plain, op.address, op.type, op.where);
   added.access.object = op.object;
   if (reads) {
-    graph_.read_passively(added, *added.loc->co.back());
+    scheduler_.events().read_passively(added, *added.loc->co.back());
     added.value = op.object == object_kind::atomic ? added.source->value : op.value;
   } else {
-    graph_.finish_write(added, op.value, mode::relaxed);
-    tree_.add_write(added);
+    scheduler_.events().finish_write(added, op.value, mode::relaxed);
+    place_write(added);
   }
   commit_access(added);
   return added;
@@ -184,7 +235,8 @@ event& recorder::add_internal_read(const internal_op& op, place where) {
   added.access.expected = op.expected;
   added.access.rule = op.rule;
   if (has_leaders_) added.leader = leader_of(added);
-  tree_.add_read(added);
+  note_possible_cycles(added);
+  place_read(added);
   commit_access(added);
   return added;
 }
@@ -193,8 +245,8 @@ event& recorder::add_internal_write(const internal_op& op, place where) {
   const ordinary_heap scope;
   event& added = append_access(op.op, event_kind::write, atomicity::internal, op.address,
                                {op.object, 1}, where);
-  graph_.finish_write(added, op.operand, mode::release);
-  tree_.add_write(added);
+  scheduler_.events().finish_write(added, op.operand, mode::release);
+  place_write(added);
   commit_access(added);
   return added;
 }
@@ -203,16 +255,16 @@ void recorder::add_notify(operation op, const void* atomic, value_type type, pla
   const ordinary_heap scope;
   event& added =
       append_access(op, event_kind::passive_read, atomicity::internal, atomic, type, where);
-  graph_.read_passively(added, *added.loc->co.back()->plain_base);
+  scheduler_.events().read_passively(added, *added.loc->co.back()->plain_base);
   commit_access(added);
 }
 
 void recorder::add_fence(const order_ref& order) {
   const ordinary_heap scope;
   site& used = use_site(order, access_kind::fence);
-  event& added = append(operation::fence, event_kind::fence, order.where);
+  event& added = append(operation::fence, event_kind::fence, order.where, &used);
   added.success_site = &used;
-  graph_.finish_fence(added, mode::of(used.order));
+  scheduler_.events().finish_fence(added, mode::of(used.order));
   commit(added);
 }
 
@@ -220,7 +272,11 @@ event& recorder::add_choice(operation op, choice_payload choice, place where) {
   const ordinary_heap scope;
   event& added = append(op, event_kind::choice, where);
   added.choice = choice;
-  tree_.add_choice(added);
+  if (script_ != nullptr) {
+    script_->add_choice(added);
+  } else {
+    tree_.add_choice(added);
+  }
   commit(added);
   return added;
 }

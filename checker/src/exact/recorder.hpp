@@ -15,18 +15,16 @@ using caller_map = std::map<const event*, source_place>;
 
 class recorder {
  public:
-  recorder(search_context& context, const front_end_traits& front_end, graph& extended,
-           exploration_tree& tree, scheduler& threads, failure_log& failures)
-      : context_(context),
-        front_end_(front_end),
-        max_steps_(context.model.max_steps),
-        graph_(extended),
-        tree_(tree),
-        scheduler_(threads),
-        failures_(failures) {}
+  recorder(search_context& context, const front_end_traits& front_end, exploration_tree& tree,
+           scheduler& threads, failure_log& failures);
 
   void read_objects_with(memory_reader& memory) { memory_ = &memory; }
-  void begin_run(strategy& chooser) { strategy_ = &chooser; }
+  // With a script, new events go where that says, and not into the tree.
+  void begin_run(run_control& control, script* followed) {
+    control_ = &control;
+    script_ = followed;
+  }
+  const script* followed_script() const { return script_; }
 
   // The current thread's next event, once it has taken that step, or null if it has no more there.
   event* replay(operation op, place where);
@@ -42,20 +40,26 @@ class recorder {
   event& add_choice(operation op, choice_payload choice, place where);
 
   // For other events: append(), fill it in and commit(), all inside an ordinary_heap.
-  event& append(operation op, event_kind kind, place where);
+  event& append(operation op, event_kind kind, place where, const site* at = nullptr);
   void commit(event& added);
   void look_for_leaders() { has_leaders_ = true; }
 
   const site_pairs& load_buffering() const { return load_buffering_; }
+  bool has_seen_overtaking() const { return has_seen_overtaking_; }
   // Of a run that is being described: better than an event's own place.
   const caller_map& callers() const { return callers_; }
 
  private:
+  void wait_for_turn(script::announcement next);
+  void place_read(event& read);
+  void place_write(event& write);
+  void note_possible_cycles(event& access);
   void check_limits(operation op, place where);
   [[noreturn]] void exceed_limit(bool by_steps, place where);
   event& append_after_last(operation op, event_kind kind, location* loc, place where);
   event& append_access(operation op, event_kind kind, atomicity how, const void* address,
-                       value_type type, place where);
+                       value_type type, place where, const site* at = nullptr,
+                       std::uint64_t operand = 0);
   void commit_access(event& added);
   void note_caller(const event& added);
   location& locate(const void* address, value_type type);
@@ -64,12 +68,14 @@ class recorder {
   search_context& context_;
   const front_end_traits front_end_;
   const std::size_t max_steps_;
-  graph& graph_;
   exploration_tree& tree_;
   scheduler& scheduler_;
   failure_log& failures_;
   memory_reader* memory_ = nullptr;
-  strategy* strategy_ = nullptr;
+  run_control* control_ = nullptr;
+  script* script_ = nullptr;
+  const bool warns_of_cycles_;
+  bool has_seen_overtaking_ = false;
   bool has_leaders_ = false;
   site_pairs load_buffering_;
   caller_map callers_;
@@ -82,6 +88,7 @@ inline event* recorder::replay(operation op, place where) {
   if (step->op != op || step->prev != me.last) [[unlikely]] {
     failures_.diverged(where);
   }
+  if (!scheduler_.is_ready(*step)) scheduler_.yield();
   scheduler_.take(*step);
   return step;
 }

@@ -7,25 +7,33 @@
 
 namespace fencepost::detail::exact {
 
-scheduler::scheduler(graph& replayed) : graph_(replayed) {
+scheduler::scheduler(graph& replayed) {
   for (int number = 0; number < thread_numbers; ++number) {
     threads_[number].number = number;
     threads_[number].bit = thread_bit(number);
-    threads_[number].events = &graph_.events_of(number);
+  }
+  use(replayed);
+}
+
+void scheduler::use(graph& replayed) {
+  graph_ = &replayed;
+  for (model_thread& each : threads_) {
+    each.events = &replayed.events_of(each.number);
+    each.next = nullptr;
   }
 }
 
 run_end scheduler::run(const thread_order* order) {
   order_ = order;
   run_start_ = tick_;
-  replay_end_ = tick_ + graph_.size();
+  replay_end_ = tick_ + graph_->size();
   for (const int number : each_thread(std::exchange(blocked_, 0))) waits_[number] = {};
-  const int count = graph_.thread_count();
-  for (int number = 0; number < count; ++number) threads_[number].next = graph_.first_of(number);
+  const int count = graph_->thread_count();
+  for (int number = 0; number < count; ++number) threads_[number].next = graph_->first_of(number);
   runnable_ = thread_bit(0);
   waiting_ = unjoined_ = 0;
   lost_thread_.reset();
-  threads_[0].begin_after(graph_.root());
+  threads_[0].begin_after(graph_->root());
   yield_to(threads_[0]);
   return end_;
 }
@@ -60,7 +68,8 @@ void scheduler::yield_to(model_thread& next) {
   if (&next != current_) yield_to(next);
 }
 
-void scheduler::wait_at_new_operation() {
+void scheduler::wait_for_turn() {
+  if (!must_wait_for_turn()) return;
   const thread_set me = current_->bit;
   waiting_ |= me;
   yield();
@@ -96,16 +105,21 @@ void scheduler::exit_to(model_thread& next) {
 void scheduler::pretend_to_run() {
   run_start_ = tick_;
   std::array<std::uint32_t, thread_numbers> done{};
+  for (event* step = graph_->root().newer; step->index != 0 && graph_->is_frozen(*step);
+       step = step->newer) {
+    step->ran = ++tick_;
+    ++done[step->thread];
+  }
   const auto can_run = [&](const event& step) {
-    for (int number = 0; number < graph_.thread_count(); ++number) {
+    for (int number = 0; number < graph_->thread_count(); ++number) {
       if (number != step.thread && (*step.porf)[number] > done[number]) return false;
     }
     return true;
   };
   for (std::uint64_t before = tick_ + 1; before != tick_;) {
     before = tick_;
-    for (int number = 0; number < graph_.thread_count(); ++number) {
-      const std::vector<event*>& steps = graph_.events_of(number);
+    for (int number = 0; number < graph_->thread_count(); ++number) {
+      const std::vector<event*>& steps = graph_->events_of(number);
       while (done[number] < steps.size() && can_run(*steps[done[number]])) {
         steps[done[number]++]->ran = ++tick_;
       }
@@ -115,7 +129,7 @@ void scheduler::pretend_to_run() {
 
 std::vector<const event*> scheduler::steps_in_order() const {
   std::vector<const event*> found;
-  for (const event& step : graph_) {
+  for (const event& step : *graph_) {
     if (has_run(step)) found.push_back(&step);
   }
   std::sort(found.begin(), found.end(),

@@ -40,6 +40,10 @@ class scheduler {
  public:
   explicit scheduler(graph& replayed);
 
+  // The graph that runs replay and extend. Change it only between them.
+  graph& events() const { return *graph_; }
+  void use(graph& replayed);
+
   // From outside the model: runs thread 0, and returns when some thread ends the run.
   run_end run(const thread_order* order);
   // If the run failed because no thread could follow the graph, the one that was running.
@@ -60,7 +64,9 @@ class scheduler {
   // The threads besides thread 0 that have started and have not been joined.
   thread_set unjoined() const { return unjoined_; }
 
-  bool is_ready(const event& step) const { return step.source == nullptr || has_run(*step.source); }
+  bool is_ready(const event& step) const {
+    return step.waits_for == nullptr || has_run(*step.waits_for);
+  }
   bool has_run(const event& step) const { return step.ran > run_start_; }
   bool is_of_this_run(std::uint64_t tick) const { return tick > run_start_; }
   // Moves the current thread over the step, and over its write half if it has one.
@@ -89,11 +95,8 @@ class scheduler {
   void yield();
   void yield_to(model_thread& next);
   // Returns when it may add an event: new events are added only to a graph that has run whole.
-  void wait_for_turn() {
-    if (tick_ < replay_end_ || order_ != nullptr) [[unlikely]] {
-      wait_at_new_operation();
-    }
-  }
+  void wait_for_turn();
+  bool must_wait_for_turn() const { return tick_ < replay_end_ || order_ != nullptr; }
   // Returns after wake().
   void sleep();
   // For the rest of this run.
@@ -102,7 +105,6 @@ class scheduler {
   [[noreturn]] void end_run(run_end why);
 
  private:
-  void wait_at_new_operation();
   model_thread& next_thread();
   [[noreturn]] void exit_to(model_thread& next);
 
@@ -118,7 +120,7 @@ class scheduler {
   thread_set blocked_ = 0;
   run_end end_ = run_end::complete;
   std::optional<int> lost_thread_;
-  graph& graph_;
+  graph* graph_ = nullptr;
   thread_waits waits_;
   std::array<model_thread, thread_numbers> threads_;
   model_thread outside_;  // the search itself, on the caller's stack

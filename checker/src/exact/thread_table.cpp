@@ -10,11 +10,10 @@
 
 namespace fencepost::detail::exact {
 
-thread_table::thread_table(model_run& model, graph& extended, scheduler& threads, recorder& events,
+thread_table::thread_table(model_run& model, scheduler& threads, recorder& events,
                            failure_log& failures)
     : model_(model),
       context_(model.context()),
-      graph_(extended),
       scheduler_(threads),
       recorder_(events),
       failures_(failures) {
@@ -22,9 +21,9 @@ thread_table::thread_table(model_run& model, graph& extended, scheduler& threads
 }
 
 void thread_table::map_stack(int number) {
-  entries_[number].arena = model_memory::arena_of(number);
   scheduler_.thread(number).fiber.set_up(model_memory::stack_of(number, context_.model.stack_size),
                                          thread_main, this);
+  entries_[number].arena = model_memory::arena_of(number);
 }
 
 [[gnu::flatten]] void thread_table::thread_main(void* table) {
@@ -54,11 +53,6 @@ thread_set thread_table::free_numbers(int count, place where) {
       continue;
     }
     found |= thread_bit(number);
-    try {
-      if (entries_[number].arena == nullptr) map_stack(number);
-    } catch (const std::system_error& error) {
-      failures_.give_up(error.what());
-    }
   }
   if (std::popcount(found) < count) {
     failures_.fail(failure_kind::misuse,
@@ -69,10 +63,20 @@ thread_set thread_table::free_numbers(int count, place where) {
 
 [[gnu::noinline]] event& thread_table::add_spawn(const thread_group& group) {
   const ordinary_heap scope;
-  scheduler_.wait_for_turn();
-  const thread_set children = free_numbers(group.count, group.where);
   event& added = recorder_.append(operation::spawn, event_kind::spawn, group.where);
-  graph_.finish_spawn(added, children, scheduler_.unjoined() == 0);
+  // A core keeps its threads' numbers, on which the addresses of their blocks depend.
+  const script* const followed = recorder_.followed_script();
+  const thread_set children = followed != nullptr ? followed->children(added.thread)
+                                                  : free_numbers(group.count, group.where);
+  if ((children & (scheduler_.unjoined() | thread_bit(0))) != 0) failures_.diverged(group.where);
+  try {
+    for (const int child : each_thread(children)) {
+      if (entries_[child].arena == nullptr) map_stack(child);
+    }
+  } catch (const std::system_error& error) {
+    failures_.give_up(error.what());
+  }
+  scheduler_.events().finish_spawn(added, children, scheduler_.unjoined() == 0);
   most_running_ = std::max(most_running_, std::popcount(scheduler_.unjoined() | children));
   recorder_.commit(added);
   return added;
@@ -82,7 +86,7 @@ void thread_table::spawn(team& started) {
   const thread_group& group = started.group_;
   event* step = recorder_.replay(operation::spawn, group.where);
   if (step == nullptr) step = &add_spawn(group);
-  const thread_set children = step->spawn.children;
+  const thread_set children = step->threads.children;
   if (std::popcount(children) != group.count) failures_.diverged(group.where);
   started.members_ = children;
   started.spawn_ = step;
@@ -107,7 +111,7 @@ void thread_table::join(team& joined, place where) {
   if (step == nullptr) {
     const ordinary_heap scope;
     step = &recorder_.append(operation::join, event_kind::join, where);
-    graph_.finish_join(*step, children, scheduler_.unjoined() == children);
+    scheduler_.events().finish_join(*step, children, scheduler_.unjoined() == children);
     recorder_.commit(*step);
   }
   scheduler_.joined(children);
@@ -125,10 +129,14 @@ bool thread_table::is_known(const team& started) const {
 }
 
 // See search/symmetry.hpp. A wait is no leader, since what can wake it depends on its true prefix.
+// A core tells its threads apart, so the search from one does without the reduction.
 [[gnu::noinline]] void thread_table::follow_leader(const team& own) {
   const model_thread& me = scheduler_.current();
   const thread_set earlier = own.members_ & (me.bit - 1);
-  if (earlier == 0 || !context_.search.symmetry || scheduler_.order() != nullptr) return;
+  if (earlier == 0 || !context_.search.symmetry || scheduler_.order() != nullptr ||
+      scheduler_.events().has_core()) {
+    return;
+  }
   if (recorder_.replay(operation::follow, nowhere) != nullptr) return;
   const ordinary_heap scope;
   scheduler_.wait_for_turn();
@@ -146,7 +154,7 @@ bool thread_table::is_known(const team& started) const {
   const event* leader = first_decision();
   event& added = recorder_.append(operation::follow, event_kind::follow, nowhere);
   if (leader != nullptr && !leader->waits_by(wait_rule::while_equal)) {
-    graph_.finish_follow(added, *leader);
+    scheduler_.events().finish_follow(added, *leader);
   }
   recorder_.look_for_leaders();
   recorder_.commit(added);

@@ -10,8 +10,7 @@ namespace fencepost::detail::exact {
 
 class thread_table {
  public:
-  thread_table(model_run& model, graph& extended, scheduler& threads, recorder& events,
-               failure_log& failures);
+  thread_table(model_run& model, scheduler& threads, recorder& events, failure_log& failures);
 
   void begin_run() { finished_ = joined_early_ = 0; }
 
@@ -39,7 +38,6 @@ class thread_table {
 
   model_run& model_;
   search_context& context_;
-  graph& graph_;
   scheduler& scheduler_;
   recorder& recorder_;
   failure_log& failures_;

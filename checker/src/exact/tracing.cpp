@@ -185,6 +185,9 @@ traced_execution trace_run(const run_view& run, const finding& found) {
   for (std::size_t i = 0; i < cited.size(); ++i) {
     if (const auto* step = std::get_if<const event*>(cited[i])) steps[i] = traced.step_of.at(*step);
   }
+  for (const overtaking& each : run.cycles.shown) {
+    traced.shown.steps[traced.step_of.at(each.write)].overtakes = traced.step_of.at(each.read);
+  }
   traced.other = steps[0];
   traced.access = steps[1];
   return traced;

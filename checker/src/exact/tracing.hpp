@@ -8,11 +8,13 @@
 #include <fencepost/trace.hpp>
 
 #include "exact/finding.hpp"
+#include "search/cycles/explanation.hpp"
 
 namespace fencepost::detail::exact {
 
 struct run_view {
   std::vector<const event*> in_order;
+  const cycle_explanation& cycles;
   int thread_count;
   const std::map<const void*, std::string>& labels;
   const std::map<const event*, source_place>& callers;  // better than an event's own place

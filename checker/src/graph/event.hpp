@@ -45,6 +45,19 @@ struct position {
   std::uint8_t thread;
 };
 
+// Of a set of locations, only whether it holds none, one or several.
+class location_summary {
+ public:
+  void add(std::uint32_t number) {
+    held_ = held_ == 0 || held_ == number + 1 ? number + 1 : several;
+  }
+  bool has_other_than(std::uint32_t number) const { return held_ != 0 && held_ != number + 1; }
+
+ private:
+  static constexpr std::uint32_t several = ~std::uint32_t{0};
+  std::uint32_t held_ = 0;
+};
+
 // What an event inherits from the one before it in its thread. Clocks are shared until they change,
 // so a clock's entry for the event's own thread may lag behind `index`.
 struct lineage {
@@ -54,13 +67,15 @@ struct lineage {
   const vector_clock* common_prefix;  // what happens before every thread that is now running
   std::uint32_t steps;                // towards .max_steps
   std::uint32_t last_sc_fence;        // its index, or 0
+  location_summary open_reads;        // of the reads since its last fence that a write may overtake
 };
 
 // What the search decides of an event. A revisit changes it, and backtracking puts it back.
 struct decision {
-  event* source;         // of a read
-  std::uint64_t value;   // read, written or chosen
-  std::uint8_t variant;  // among the ways in which its update_rule can go on from that source
+  event* source;           // of a read
+  const event* waits_for;  // it can be replayed once this has run: as a rule, its source
+  std::uint64_t value;     // read, written or chosen
+  std::uint8_t variant;    // among the ways in which its update_rule can go on from that source
   std::uint8_t mode;
   bool rmw;          // the read half of an update that writes, or its write half
   bool spurious;     // it spends one of its thread's .spurious
@@ -84,6 +99,23 @@ struct access_payload {
   value_type type;
   object_kind object;
   read_rule rule;
+
+  // The rest is for a read, and says how its rule goes on from a value.
+  std::uint8_t variants(std::uint64_t value) const;
+  bool writes_after(std::uint64_t value, std::uint8_t variant) const;
+  std::uint64_t written_after(std::uint64_t value, std::uint8_t variant) const;
+  bool compares() const {
+    return rule.updates == update_rule::if_equal || rule.updates == update_rule::if_equal_weakly;
+  }
+  // With either outcome. A condition variable's steps are system calls, which nothing passes.
+  bool may_be_overtaken() const {
+    return (rule.read_mode & rule.update_mode & mode::acquire) == 0 &&
+           rule.waits != wait_rule::until_equal && type.kind != value_kind::condition;
+  }
+  // Whether its write half may.
+  bool may_overtake() const {
+    return (rule.update_mode & mode::release) == 0 && type.kind != value_kind::condition;
+  }
 };
 
 struct choice_payload {
@@ -91,7 +123,8 @@ struct choice_payload {
   bool is_spurious;  // any but the first
 };
 
-struct spawn_payload {
+// Of a spawn or a join.
+struct threads_payload {
   thread_set children;
 };
 
@@ -110,7 +143,7 @@ struct event : lineage, decision, position, communication {
   union {
     access_payload access{};
     choice_payload choice;
-    spawn_payload spawn;
+    threads_payload threads;
   };
 
   event* prev;            // in program order
@@ -169,14 +202,15 @@ inline bool in_common_prefix(const position& earlier, const event& later) {
   return earlier.index <= (*later.common_prefix)[earlier.thread];
 }
 
-// Whether a read of this source leaves its thread waiting.
-inline bool blocks(const event& read, const event& source) {
+// Whether a read of this source leaves its thread waiting. The value is the source's, unless the
+// read has run early.
+inline bool blocks(const event& read, const event& source, std::uint64_t value) {
   const std::uint64_t expected = read.access.expected;
   switch (read.access.rule.waits) {
     case wait_rule::while_equal:
-      return source.value == expected;
+      return value == expected;
     case wait_rule::until_equal:
-      return source.value != expected;
+      return value != expected;
     case wait_rule::until_cleared:
       return !source.rmw || (source.prev->value & ~source.value & expected) == 0;
     case wait_rule::never:
@@ -184,5 +218,11 @@ inline bool blocks(const event& read, const event& source) {
   }
   return false;
 }
+
+inline bool blocks(const event& read, const event& source) {
+  return blocks(read, source, source.value);
+}
+
+inline bool is_blocked(const event& read) { return blocks(read, *read.source, read.value); }
 
 }  // namespace fencepost::detail::exact

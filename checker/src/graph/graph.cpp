@@ -2,34 +2,17 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace fencepost::detail::exact {
 namespace {
 
-bool writes_after_reading(const event& read, std::uint64_t value, std::uint8_t variant) {
-  switch (read.access.rule.updates) {
-    case update_rule::never:
-      return false;
-    case update_rule::if_equal:
-    case update_rule::if_equal_weakly:
-      return value == read.access.expected && variant == 0;
-    case update_rule::if_nonzero:
-    case update_rule::clear_any_bit:
-      return value != 0;
-    case update_rule::always:
-      break;
-  }
-  return true;
-}
-
-std::uint64_t value_written_by(const event& read) {
-  const access_payload& access = read.access;
-  if (access.rule.updates != update_rule::clear_any_bit) {
-    return modified(access.rule.function, access.type, read.value, access.operand);
-  }
-  std::uint64_t rest = read.value;
-  for (int skipped = 0; skipped < read.variant; ++skipped) rest &= rest - 1;
-  return read.value & ~(rest & -rest);
+void give_value(event& read, std::uint64_t value, std::uint8_t variant) {
+  read.value = value;
+  read.variant = variant;
+  read.rmw = read.access.writes_after(value, variant);
+  read.mode = read.rmw ? read.access.rule.update_mode : read.access.rule.read_mode;
+  read.spurious = variant != 0 && !read.rmw;
 }
 
 void attach_reader(event& read) {
@@ -79,6 +62,7 @@ event& graph::append(int thread, event& prev, operation op, event_kind kind, loc
   added.ran = 0;
   static_cast<lineage&>(added) = prev;
   static_cast<decision&>(added) = {};
+  added.waits_for = last_frozen_;
   added.op = added.fast_op = op;
   added.kind = kind;
   added.atomicity = atomicity::none;
@@ -88,6 +72,7 @@ event& graph::append(int thread, event& prev, operation op, event_kind kind, loc
   added.spurious_spent = prev.spurious_spent + (prev.spurious ? 1 : 0);
   if (added.first) {
     added.release_fence = nullptr;
+    added.open_reads = {};
     added.steps = added.last_sc_fence = added.spurious_spent = 0;
   }
   added.stamp = static_cast<std::uint32_t>(events_.used());
@@ -116,20 +101,22 @@ event& graph::append_write_half(event& read) {
   write.atomicity = read.atomicity;
   write.access.type = read.access.type;
   write.success_site = read.success_site;
-  finish_write(write, value_written_by(read), read.mode);
-  if (const vector_clock* continued = read.source->released; continued != nullptr) {
-    write.released = write.released != nullptr ? &join_of(*write.released, *continued) : continued;
-  }
+  finish_write(write, read.access.written_after(read.value, read.variant), read.mode);
+  continue_release_sequence(write);
   return write;
+}
+
+void graph::continue_release_sequence(event& write_half) {
+  const vector_clock* const continued = write_half.prev->source->released;
+  if (continued == nullptr) return;
+  write_half.released =
+      write_half.released != nullptr ? &join_of(*write_half.released, *continued) : continued;
 }
 
 void graph::read_from(event& read, event& source, std::uint8_t variant) {
   read.source = &source;
-  read.value = source.value;
-  read.variant = variant;
-  read.rmw = writes_after_reading(read, source.value, variant);
-  read.mode = read.rmw ? read.access.rule.update_mode : read.access.rule.read_mode;
-  read.spurious = variant != 0 && !read.rmw;
+  read.waits_for = is_frozen(source) ? last_frozen_ : &source;
+  give_value(read, source.value, variant);
   read.hb = read.prev->hb;
   read.porf = read.prev->porf;
   if (!in_porf_prefix(source, read)) {
@@ -143,8 +130,60 @@ void graph::read_from(event& read, event& source, std::uint8_t variant) {
   restore_source(read);
 }
 
+void graph::read_early(event& read, std::uint64_t value, std::uint8_t variant) {
+  read.source = read.loc->co.back()->plain_base;
+  give_value(read, value, variant);
+  restore_source(read);
+}
+
+void graph::link_early_read(event& read, event& source) {
+  detach_reader(read);
+  read.source = &source;
+  attach_reader(read);
+  for (const event* update = read.rmw ? &read : nullptr; update != nullptr;) {
+    event& write = *update->successor;
+    continue_release_sequence(write);
+    update = write.readers;
+    while (update != nullptr && !update->rmw) update = update->next_reader;
+    if (update == &read) return;
+  }
+}
+
+void graph::freeze(std::vector<event_pair> dependencies) {
+  dependencies_ = std::move(dependencies);
+  std::vector<std::pair<event*, vector_clock*>> prefixes;
+  for (event* step = root_.newer; step != &root_; step = step->newer) {
+    step->waits_for = last_frozen_;
+    step->non_maximal = step->kind == event_kind::read;
+    last_frozen_ = step;
+    step->porf = prefixes.emplace_back(step, &copy_of(*step->porf)).second;
+  }
+  frozen_stamp_ = last_frozen_->stamp;
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (const auto& [step, porf] : prefixes) grew |= grow_prefix(*step, *porf);
+  }
+}
+
+bool graph::grow_prefix(const event& step, vector_clock& porf) const {
+  const vector_clock before = porf;
+  const auto add = [&](const event& cause) {
+    porf.assign_join(porf, *cause.porf, quads_);
+    porf.raise(cause.thread, cause.index);
+  };
+  add(*step.prev);
+  if (step.kind == event_kind::read) add(*step.source);
+  if (step.kind == event_kind::join) {
+    for (const int child : each_thread(step.threads.children)) {
+      const std::uint32_t last = (*step.hb)[child];
+      if (last != 0) add(*threads_[child][last - 1]);
+    }
+  }
+  return porf.steps != before.steps;
+}
+
 void graph::read_passively(event& read, event& source) {
   read.source = &source;
+  if (!is_frozen(source)) read.waits_for = &source;
   attach_reader(read);
   ++read.loc->passive_reads;
 }
@@ -184,6 +223,7 @@ void graph::finish_write(event& write, std::uint64_t value, std::uint8_t write_m
 
 void graph::finish_fence(event& fence, std::uint8_t fence_mode) {
   set_mode(fence, fence_mode);
+  if (fence_mode != mode::relaxed) fence.open_reads = {};
   vector_clock& hb = copy_of(*fence.hb);
   fence.hb = &hb;
   // Acquires for the relaxed reads since the thread's last acquire fence.
@@ -208,7 +248,7 @@ void graph::finish_fence(event& fence, std::uint8_t fence_mode) {
 }
 
 void graph::finish_spawn(event& spawn, thread_set children, bool alone) {
-  spawn.spawn.children = children;
+  spawn.threads.children = children;
   thread_count_ = std::max(thread_count_, static_cast<int>(std::bit_width(children)));
   // Wider entries of the clocks already made are still the zeros that they began as.
   quads_ = (thread_count_ + 3) / 4;
@@ -221,6 +261,7 @@ void graph::finish_spawn(event& spawn, thread_set children, bool alone) {
 }
 
 void graph::finish_join(event& join, thread_set children, bool alone) {
+  join.threads.children = children;
   vector_clock& hb = copy_of(alone ? thread_sizes_ : *join.hb);
   join.hb = &hb;
   if (alone) {
@@ -287,6 +328,12 @@ void graph::cut_back(const event& kept, std::size_t clock_mark) {
   while (root_.older != &kept) unlink(*root_.older);
   events_.give_back_to(kept.stamp);
   clocks_.give_back_to(clock_mark);
+}
+
+void graph::clear() {
+  cut_back(root_, 0);
+  last_frozen_ = nullptr;
+  frozen_stamp_ = 0;
 }
 
 vector_clock& graph::copy_of(const vector_clock& original) {

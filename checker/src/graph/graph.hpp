@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "graph/event.hpp"
@@ -11,6 +12,8 @@
 #include "support/pool.hpp"
 
 namespace fencepost::detail::exact {
+
+using event_pair = std::pair<const event*, const event*>;
 
 class graph {
  public:
@@ -39,7 +42,7 @@ class graph {
   event* first_of(int thread) const { return heads_[thread]; }
   // Comes before every event, and closes the ring of `older` and `newer`.
   event& root() { return root_; }
-  event& newest() { return *root_.older; }
+  event& newest() const { return *root_.older; }
   std::uint32_t sc_events() const { return sc_events_; }
   std::uint32_t sc_fences() const { return sc_fences_; }
   location_table& locations() { return locations_; }
@@ -51,6 +54,10 @@ class graph {
   // Gives a read its source, and with it its value, order and clocks.
   void read_from(event& read, event& source, std::uint8_t variant);
   void read_passively(event& read, event& source);
+  // For a read that does not acquire, whose source is yet to be added. Until it is linked to that,
+  // it has the latest plain write for its source.
+  void read_early(event& read, std::uint64_t value, std::uint8_t variant);
+  void link_early_read(event& read, event& source);
   void forget_source(event& read);
   void restore_source(event& read);
 
@@ -73,11 +80,22 @@ class graph {
   // Drops every event newer than `kept`, and every clock made since `clock_mark`.
   void cut_back(const event& kept, std::size_t clock_mark);
   std::size_t clock_mark() const { return clocks_.used(); }
-  void clear() { cut_back(root_, 0); }
+  void clear();
+
+  // Makes all the events so far the graph's core. They may have cycles. They are replayed before
+  // any other, in the order in which they were added, and none is ever revisited.
+  void freeze(std::vector<event_pair> dependencies);
+  bool has_core() const { return last_frozen_ != nullptr; }
+  // Initial writes count as frozen.
+  bool is_frozen(const event& step) const { return step.stamp <= frozen_stamp_; }
+  // Each is a read of the core, and a write that depends on it.
+  const std::vector<event_pair>& dependencies() const { return dependencies_; }
 
  private:
   vector_clock& copy_of(const vector_clock& original);
   vector_clock& join_of(const vector_clock& left, const vector_clock& right);
+  void continue_release_sequence(event& write_half);
+  bool grow_prefix(const event& step, vector_clock& porf) const;
   void set_mode(event& changed, std::uint8_t new_mode);
 
   std::array<std::vector<event*>, thread_numbers> threads_;
@@ -87,6 +105,9 @@ class graph {
   std::size_t size_ = 0;
   std::uint32_t sc_events_ = 0;
   std::uint32_t sc_fences_ = 0;
+  const event* last_frozen_ = nullptr;
+  std::uint32_t frozen_stamp_ = 0;
+  std::vector<event_pair> dependencies_;
   vector_clock zero_;
   vector_clock thread_sizes_;
   event root_{};

@@ -44,6 +44,7 @@ result front_end::search() {
 void front_end::call_body() {
   model_memory::entered = nullptr;
   ++runs_begun;
+  unseen_code_traps::restore_after_fault();
   memory_.begin_run();
   threads_.run_main(context().body);
 }

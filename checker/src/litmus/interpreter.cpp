@@ -88,7 +88,7 @@ class interpreter::machine {
 
   void iterate() {
     if (++registers_[now_->operand] <= owner_.unroll_ && ++passes_ <= max_passes) return;
-    if (owner_.cut_line_ == 0) owner_.cut_line_ = now_->line;
+    if (owner_.cut_line_ == 0 && !detail::is_speculating()) owner_.cut_line_ = now_->line;
     assume(false);
   }
 
@@ -182,25 +182,31 @@ class interpreter::machine {
     }
   }
 
+  // In the middle of a cycle check() returns, but there is nothing to go on with.
+  void require(bool condition, const char* fault) const {
+    check(condition, fault, here());
+    assume(condition);
+  }
+
   value numeric(value operand) const {
-    check(!is_address(operand), "an address is used as a number", here());
+    require(!is_address(operand), "an address is used as a number");
     return operand;
   }
 
   std::int64_t divisor(std::int64_t operand) const {
-    check(operand != 0, "division by zero", here());
+    require(operand != 0, "division by zero");
     return operand;
   }
 
   std::int64_t shift_count(std::int64_t operand) const {
-    check(operand >= 0 && operand < 32, "a shift count is outside 0 to 31", here());
+    require(operand >= 0 && operand < 32, "a shift count is outside 0 to 31");
     return operand;
   }
 
   atomic<value>& pop_location() {
     const value address = pop();
-    check(is_address(address) && number_of(address) == 0,
-          "an access through a value that is not the address of a location", here());
+    require(is_address(address) && number_of(address) == 0,
+            "an access through a value that is not the address of a location");
     return memory_[location_of(address)];
   }
 

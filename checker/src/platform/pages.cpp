@@ -14,8 +14,8 @@ bool map_at(std::uintptr_t start, std::size_t size) {
 }
 
 void* map_shared(std::size_t size) {
-  void* const mapped =
-      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  void* const mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                            MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   return mapped != MAP_FAILED ? mapped : nullptr;
 }
 

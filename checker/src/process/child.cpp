@@ -37,7 +37,9 @@ result search_in_child(const search_job& job, worker_status& status, part_claims
     isolate_child();
     search_options search = job.search;
     search.monitor = &status.monitor;
+    std::optional<worker_cores> cores;
     if (claims != nullptr) {
+      search.share->cores = &cores.emplace(status, *claims);
       search.share->takes = [&status, claims,
                              &wants = job.search.share->takes](std::uint64_t part) {
         return status.takes(part, !wants || wants(part), *claims);

@@ -51,9 +51,10 @@ bool search_team::wants_worker() const {
 void search_team::add_worker() {
   search_job share = job_;
   if (claims_ && !share.search.share) {
-    share.search.share = {.granularity = parts_for_each_job * options_.jobs};
+    share.search.share = {.granularity = parts_for_each_job * options_.jobs,
+                          .counts_each_core = false};
   }
-  const bool first = workers_.empty() && !uncounted_;
+  const bool first = workers_.empty() && !uncounted_ && !unordered_;
   if (!first && share.search.time_limit > 0) {
     constexpr double least_limit = 1e-6;  // zero would mean none
     share.search.time_limit =
@@ -71,6 +72,7 @@ std::optional<result> search_team::poll() {
   collect_reports();
   dismiss_needless_workers();
   if (!workers_.empty()) return std::nullopt;
+  if (unordered_ && reports_.front().interrupted) return unordered_;
   if (!claims_) return std::move(reports_.front().found);
   std::optional<result> found = end_pass();
   if (found && was_split_) found->seconds = seconds_since(started_);
@@ -83,8 +85,8 @@ void search_team::collect_reports() {
     if (!found) return false;
     const worker_status& status = worker.status();
     const bool interrupted = worker.was_interrupted() || (!found->failure && out_of_time());
-    reports_.push_back(
-        {std::move(*found), status.position, status.offered, status.taken, interrupted});
+    reports_.push_back({std::move(*found), status.position, status.offered, status.taken,
+                        status.cores_taken, interrupted});
     return true;
   });
 }
@@ -101,13 +103,18 @@ const search_team::report* search_team::first_stop() const {
 
 bool search_team::every_part_is_searched() const {
   std::uint64_t taken = 0;
-  for (const report& each : reports_) taken += each.taken;
-  return !reports_.empty() && first_stop() == nullptr && taken == reports_.front().offered;
+  std::uint64_t cores_taken = 0;
+  for (const report& each : reports_) {
+    taken += each.taken;
+    cores_taken += each.cores_taken;
+  }
+  return !reports_.empty() && first_stop() == nullptr && taken == reports_.front().offered &&
+         cores_taken == (*claims_)->cores.added();
 }
 
 // Workers that are out of time end by themselves, and so do those of a recount.
 void search_team::dismiss_needless_workers() {
-  if (uncounted_) return;
+  if (uncounted_ || !claims_) return;
   if (every_part_is_searched()) workers_.clear();
   const report* const stop = first_stop();
   if (stop == nullptr || out_of_time()) return;
@@ -127,6 +134,11 @@ std::optional<result> search_team::end_pass() {
     return counted;
   }
   if (stop == nullptr) return finished_result();
+  const bool stopped_among_cores = stop->position == position_of_cores && was_split_;
+  if (!stop->interrupted && !out_of_time() &&
+      (stopped_among_cores || (*claims_)->cores.has_overflowed())) {
+    return begin_again_alone(stopped_result(*stop));
+  }
   if (!stop->interrupted && stop->taken == stop->offered) return stop->found;
   result found = stopped_result(*stop);
   if (stop->interrupted || out_of_time()) return found;
@@ -135,6 +147,19 @@ std::optional<result> search_team::end_pass() {
     begin_recount(*stop);
   } catch (const std::system_error&) {
     return uncounted_;
+  }
+  return std::nullopt;
+}
+
+std::optional<result> search_team::begin_again_alone(result found) {
+  unordered_ = std::move(found);
+  claims_.reset();
+  reports_.clear();
+  pass_started_ = clock::now();
+  try {
+    add_worker();
+  } catch (const std::system_error&) {
+    return unordered_;
   }
   return std::nullopt;
 }

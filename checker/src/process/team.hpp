@@ -3,7 +3,9 @@
 // It begins with one worker, and may be given more while it runs. Its result is the one that a
 // single process would have given. If a worker stops early, at a failure or a bound of the model,
 // the others finish the parts that come before, where they may stop earlier still. By then some
-// have counted executions that lie beyond the stop, so a second pass counts up to it again.
+// have counted executions that lie beyond the stop, so a second pass counts up to it again. Cores
+// are searched in no fixed order, so after a stop among those, or with too many to share, one
+// worker searches again alone.
 #pragma once
 
 #include <poll.h>
@@ -47,6 +49,7 @@ class search_team {
     std::uint64_t position;
     std::uint64_t offered;
     std::uint64_t taken;
+    std::uint64_t cores_taken;
     bool interrupted;  // by the clock or from outside, so it would not happen there again
   };
 
@@ -57,6 +60,7 @@ class search_team {
   bool every_part_is_searched() const;
   void dismiss_needless_workers();
   std::optional<result> end_pass();
+  std::optional<result> begin_again_alone(result found);
   void begin_recount(const report& stop);
   result merged_reports() const;
   result finished_result() const;
@@ -68,6 +72,7 @@ class search_team {
   std::list<search_child> workers_;
   std::vector<report> reports_;      // of the workers of this pass that have ended
   std::optional<result> uncounted_;  // in the second pass: the first one's result
+  std::optional<result> unordered_;  // while one worker searches again: what the team found
   bool was_split_ = false;
   clock::time_point started_ = clock::now();
   clock::time_point pass_started_ = started_;

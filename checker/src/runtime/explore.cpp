@@ -35,6 +35,11 @@ std::string fault_in(const model_options& options) {
   return "";
 }
 
+memory_model memory_model_to_use(const model_options& options, const search_options& search) {
+  const auto recorded = search.schedule ? detail::memory_model_in(*search.schedule) : std::nullopt;
+  return recorded.value_or(memory_model_of(options, search));
+}
+
 result run_engine(const detail::search_request& request) {
   // Model stacks and arenas lie at fixed addresses.
   static std::mutex one_search;
@@ -84,7 +89,7 @@ result explore(const std::function<void()>& body, const model_options& options,
             .message = fmt::format("the model is not for {}", to_string(search.engine))};
   }
   const auto start = std::chrono::steady_clock::now();
-  result found = run_engine({body, options, search});
+  result found = run_engine({body, options, search, memory_model_to_use(options, search)});
   found.engine = search.engine;
   found.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   if (search.share && found.verdict == verdict::exhausted) {

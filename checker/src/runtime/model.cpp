@@ -73,9 +73,13 @@ void run_threads(const thread_group& group) {
 }
 
 void check_failed(std::string_view message, place where) {
-  current_run("check").fail(failure_kind::check, message.empty() ? "a check failed" : message,
-                            where);
-  __builtin_unreachable();
+  current_run("check").fail_and_go_on(failure_kind::check,
+                                      message.empty() ? "a check failed" : message, where);
+}
+
+bool is_speculating() {
+  const model_run* const run = running_model();
+  return run != nullptr && run->is_speculating();
 }
 
 void call_outside_model(void (*function)(void*), void* context) {
@@ -95,3 +99,15 @@ model_registration::model_registration(const char* name, void (*body)(),
 
 }  // namespace detail
 }  // namespace fencepost
+
+// For our <assert.h>. Returns whether the thread is to go on.
+extern "C" int fencepost_passes_over_assertion(const char* condition, const char* file, int line) {
+  using namespace fencepost::detail;
+  model_run* const run = running_model();
+  if (run == nullptr || !run->is_in_cycle()) return 0;
+  const ordinary_heap scope;
+  run->fail_and_go_on(fencepost::failure_kind::crash,
+                      fmt::format("assertion failed: {}", condition),
+                      {file, static_cast<std::uintptr_t>(line)});
+  return 1;
+}

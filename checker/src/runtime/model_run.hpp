@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include <fencepost/model.hpp>
@@ -30,6 +31,14 @@ class model_run : public runtime {
   [[noreturn]] virtual void fail(failure_kind kind, std::string_view summary, place where) = 0;
   [[noreturn]] virtual void give_up(std::string_view reason) = 0;
   virtual void discard() = 0;  // does not return either; the other threads may go on
+
+  // A false check() or assert() is no branch: in the middle of a cycle, the thread goes on past it.
+  virtual bool is_in_cycle() const { return false; }
+  virtual void fail_and_go_on(failure_kind kind, std::string_view summary, place where) {
+    fail(kind, summary, where);
+  }
+  // Whether the run's values are only guesses, so that nothing in it counts.
+  virtual bool is_speculating() const { return false; }
 
   virtual int current_thread() const = 0;
   virtual moment now();
@@ -67,6 +76,9 @@ class model_run : public runtime {
 inline model_run* running_model() noexcept { return static_cast<model_run*>(active); }
 
 void link_interception();
+
+// Nothing if the bytes are no schedule of the exact engine.
+std::optional<memory_model> memory_model_in(std::string_view schedule);
 
 std::unique_ptr<model_run> make_seam_run(const search_request& request);
 std::unique_ptr<model_run> make_relacy_run(const search_request& request);

@@ -56,7 +56,11 @@ std::int64_t& model_state::time(int thread) {
 }
 
 void model_state::restore_outside_cells() {
-  for (const auto& [address, bytes] : preserved_) std::memcpy(address, bytes.data(), bytes.size());
+  for (const auto& [address, bytes] : preserved_) {
+    // A write through a guessed pointer may have faulted, as this one then would.
+    if (std::memcmp(address, bytes.data(), bytes.size()) == 0) continue;
+    std::memcpy(address, bytes.data(), bytes.size());
+  }
   preserved_.clear();
 }
 

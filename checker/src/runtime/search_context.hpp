@@ -17,6 +17,7 @@ struct search_request {
   const std::function<void()>& body;
   const model_options& model;
   const search_options& search;
+  fencepost::memory_model memory_model;
 };
 
 // The time limit, and the monitor through which another process watches the search and stops it.

@@ -23,6 +23,7 @@ struct site {
   std::memory_order order;  // as it is to run; consume has become acquire
   bool legal;
   site_use use;
+  bool is_reached = false;         // other than on values that were only guessed
   std::uint64_t last_counted = 0;  // the execution that use.executions last counted
 };
 

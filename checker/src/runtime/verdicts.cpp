@@ -61,6 +61,25 @@ void add_share(result& whole, const result& share) {
   whole.operations = std::max(whole.operations, share.operations);
 }
 
+void count_each_core_once(result& whole, const std::vector<result>& shares) {
+  for (const result& share : shares) {
+    for (const auto& [identity, counts] : share.cores) {
+      const auto [kept, added] = whole.cores.try_emplace(identity, counts);
+      if (added) continue;
+      // A share that was cut short has counted only a part of its last core.
+      core_counts repeated = counts;
+      if (repeated.executions > kept->second.executions) std::swap(repeated, kept->second);
+      whole.executions -= repeated.executions;
+      whole.blocked -= repeated.blocked;
+      for (const auto& [outcome, count] : repeated.outcomes) {
+        const auto listed = whole.outcomes.find(outcome);
+        if (listed != whole.outcomes.end()) listed->second -= count;
+      }
+      for (const auto& [key, count] : repeated.sites) whole.sites[key].executions -= count;
+    }
+  }
+}
+
 }  // namespace
 
 void detail::judge(result& found, const model_options& options) {
@@ -96,6 +115,7 @@ result merge_shares(const std::vector<result>& shares, const model_options& opti
     }
   }
   if (!whole.outcomes.empty() && unobserved != 0) whole.outcomes[""] += unobserved;
+  count_each_core_once(whole, shares);
   detail::judge(whole, options);
   return whole;
 }

@@ -1,6 +1,7 @@
 #include "seam/front_end.hpp"
 
 #include "exact/locks.hpp"
+#include "search/schedule.hpp"
 
 namespace fencepost::detail {
 namespace seam {
@@ -60,6 +61,11 @@ int front_end::choose(int count, place where) {
 }
 
 }  // namespace seam
+
+std::optional<memory_model> memory_model_in(std::string_view schedule) {
+  const std::optional<exact::schedule> plan = exact::decode_schedule(schedule);
+  return plan ? std::optional(plan->memory_model) : std::nullopt;
+}
 
 std::unique_ptr<model_run> make_seam_run(const search_request& request) {
   return std::make_unique<seam::front_end>(request);

@@ -16,6 +16,11 @@ class front_end : public model_run {
   [[noreturn]] void fail(failure_kind kind, std::string_view summary, place where) final;
   [[noreturn]] void give_up(std::string_view reason) final;
   [[noreturn]] void discard() final;
+  bool is_in_cycle() const final { return execution_.is_in_cycle(); }
+  void fail_and_go_on(failure_kind kind, std::string_view summary, place where) final {
+    execution_.fail_and_go_on(kind, summary, where);
+  }
+  bool is_speculating() const final { return execution_.is_speculating(); }
   int current_thread() const final { return execution_.current_thread(); }
   moment now() final { return execution_.now(); }
   void freeing(const void* block, std::size_t size, place where) override;

@@ -1,8 +1,12 @@
 // The strategy that visits every consistent graph once, depth first; or a share of them.
+//
+// The acyclic graphs come first. If the memory model allows cycles, those of each core follow.
 #pragma once
 
 #include <optional>
+#include <string>
 
+#include "search/cycles/finder.hpp"
 #include "search/partition.hpp"
 #include "search/strategy.hpp"
 
@@ -10,16 +14,23 @@ namespace fencepost::detail::exact {
 
 class exhaustive_search final : public strategy {
  public:
-  exhaustive_search(exploration_tree& tree, const search_options& options);
+  exhaustive_search(exploration_tree& tree, const search_options& options, memory_model searched);
 
   conclusion search(runner& model) override;
   bool decide(event& /*added*/) override { return !share_ || share_->owns_path(); }
 
  private:
-  verdict visit_all(runner& model);
+  verdict visit_tree(runner& model, run_end first);
+  verdict visit_cores(runner& model);
+  bool find_cores(runner& model, const event& newest_before_run);
+  bool find_cores_from(const event& write, const event& newest, runner& model);
 
   exploration_tree& tree_;
-  std::optional<partition> share_;
+  std::optional<partition> share_;  // only the acyclic graphs are cut into parts
+  local_core_queue own_cores_;
+  core_queue& cores_;
+  std::optional<core_finder> finder_;
+  std::string message_;
 };
 
 }  // namespace fencepost::detail::exact

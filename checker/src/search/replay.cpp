@@ -5,11 +5,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "search/cycles/encoding.hpp"
+#include "search/cycles/finder.hpp"
+
 namespace fencepost::detail::exact {
 
 replay_search::replay_search(exploration_tree& tree, std::string_view bytes) : tree_(tree) {
   std::optional<schedule> decoded = decode_schedule(bytes);
-  readable_ = decoded.has_value();
+  readable_ = decoded && (decoded->core.empty() || is_core(decoded->core));
   if (decoded) plan_ = std::move(*decoded);
 }
 
@@ -19,6 +22,9 @@ conclusion replay_search::search(runner& model) {
   }
   const run_end end = run_once(model);
   if (end == run_end::given_up) return {verdict::incomplete};
+  if (has_lost_core_) {
+    return {verdict::incomplete, "the model has changed: the recorded cycle can no longer happen"};
+  }
   if (end == run_end::abandoned) {
     return {verdict::incomplete,
             fmt::format("the model has changed: it departs from the recording at operation {}",
@@ -36,9 +42,18 @@ conclusion replay_search::search(runner& model) {
 
 run_end replay_search::run_once(runner& model) {
   tree_.restart(exploration_tree::offers::all);
-  const run_end end = model.run(*this);
+  run_end end = plan_.core.empty() ? run_end::complete : enter_core(model);
+  if (end == run_end::complete) end = model.run(*this);
   if (end != run_end::blocked) return end;
   return finished() ? model.diagnose_blocked() : run_end::abandoned;
+}
+
+run_end replay_search::enter_core(runner& model) {
+  local_core_queue unused;
+  core_finder finder(tree_, unused);
+  const std::optional<std::string> real = finder.verify(plan_.core, model);
+  has_lost_core_ = !real;
+  return real ? finder.enter(*real, model, exploration_tree::offers::all) : run_end::abandoned;
 }
 
 bool replay_search::decide(event& added) {

@@ -25,10 +25,12 @@ class replay_search final : public strategy, private thread_order {
  private:
   thread_set next_threads(thread_set runnable, thread_set waiting) const override;
   bool has_steps_for(int thread) const override;
+  run_end enter_core(runner& model);
   bool finished() const { return turn_ == plan_.turns.size(); }
 
   exploration_tree& tree_;
   bool readable_ = false;
+  bool has_lost_core_ = false;
   schedule plan_;  // a turn's operations are counted down as they are taken
   std::size_t turn_ = 0;
   std::uint64_t taken_ = 0;

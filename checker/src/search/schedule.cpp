@@ -9,7 +9,8 @@
 namespace fencepost::detail::exact {
 namespace {
 
-constexpr std::uint64_t schedule_format = 1;
+constexpr std::uint64_t rc11_format = 1;
+constexpr std::uint64_t general_format = 2;
 
 // How many writes that had already run follow the one that this operation read or made.
 std::uint32_t distance_of(const event& step, std::uint64_t first_tick) {
@@ -24,8 +25,15 @@ std::uint32_t distance_of(const event& step, std::uint64_t first_tick) {
 
 schedule take_schedule(std::string_view bytes) {
   constexpr std::uint32_t any = std::numeric_limits<std::uint32_t>::max();
-  if (take_number(bytes) != schedule_format) throw malformed_bytes();
   schedule plan;
+  if (const std::uint64_t format = take_number(bytes); format == general_format) {
+    const auto named = from_string<memory_model>(take_string(bytes));
+    if (!named) throw malformed_bytes();
+    plan.memory_model = *named;
+    plan.core = take_string(bytes);
+  } else if (format != rc11_format) {
+    throw malformed_bytes();
+  }
   plan.failed_thread = take_number_up_to(bytes, max_threads);
   plan.fingerprint = take_number_up_to(bytes, any);
   while (!bytes.empty()) {
@@ -55,10 +63,10 @@ std::uint32_t fingerprint_with(std::uint32_t hash, const event& step) {
   return hash;
 }
 
-schedule schedule_of(std::span<const event* const> in_order, int failed_thread) {
-  schedule plan{.failed_thread = failed_thread};
+void add_turns(schedule& plan, const graph& searched, std::span<const event* const> in_order) {
   for (const event* step : in_order) {
-    if (step->kind == event_kind::follow || step->is_write_half()) continue;
+    if (step->kind == event_kind::follow || step->is_write_half() || searched.is_frozen(*step))
+      continue;
     plan.fingerprint = fingerprint_with(plan.fingerprint, *step);
     if (plan.turns.empty() || plan.turns.back().thread != step->thread ||
         plan.turns.back().last != departure{}) {
@@ -67,12 +75,17 @@ schedule schedule_of(std::span<const event* const> in_order, int failed_thread) 
     ++plan.turns.back().operations;
     plan.turns.back().last = {distance_of(*step, in_order.front()->ran), step->variant};
   }
-  return plan;
 }
 
 std::string encode(const schedule& plan) {
   std::string bytes;
-  put_number(bytes, schedule_format);
+  if (plan.memory_model == memory_model::rc11) {
+    put_number(bytes, rc11_format);
+  } else {
+    put_number(bytes, general_format);
+    put_string(bytes, to_string(plan.memory_model));
+    put_string(bytes, plan.core);
+  }
   put_number(bytes, plan.failed_thread);
   put_number(bytes, plan.fingerprint);
   for (const schedule::turn& turn : plan.turns) {

@@ -1,9 +1,12 @@
 // One execution as a list of turns, and as the bytes that a replay token holds.
 //
 // A schedule says nothing about the order in which the search met the execution, so it stays valid
-// when the search changes. Its bytes are LEB128 numbers: the format (1), the thread that failed, a
+// when the search changes. Its bytes are LEB128 numbers: the format, the thread that failed, a
 // fingerprint of the operations, and then for each turn: a thread, how many operations it takes,
 // and the distance and variant of the last of them. The others take their defaults.
+//
+// Format 1 is of an execution under rc11. Format 2 has two strings after its number: the name of
+// the memory model, and the execution's core, if it has one. The turns then follow the core.
 #pragma once
 
 #include <cstdint>
@@ -24,13 +27,15 @@ struct schedule {
     departure last;
   };
 
+  fencepost::memory_model memory_model = memory_model::rc11;
+  std::string core{};  // see cycles/encoding.hpp
   int failed_thread = 0;
   std::uint32_t fingerprint = 0;
   std::vector<turn> turns{};
 };
 
-// `in_order` are the events of one run, in the order in which they ran.
-schedule schedule_of(std::span<const event* const> in_order, int failed_thread);
+// Adds the turns of one run's events, given in the order in which they ran, but for frozen ones.
+void add_turns(schedule& plan, const graph& searched, std::span<const event* const> in_order);
 std::uint32_t fingerprint_with(std::uint32_t hash, const event& step);
 
 std::string encode(const schedule& plan);

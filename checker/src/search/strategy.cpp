@@ -7,10 +7,11 @@
 
 namespace fencepost::detail::exact {
 
-std::unique_ptr<strategy> make_strategy(exploration_tree& tree, const search_options& options) {
+std::unique_ptr<strategy> make_strategy(exploration_tree& tree, const search_options& options,
+                                        memory_model searched) {
   if (options.schedule) return std::make_unique<replay_search>(tree, *options.schedule);
-  if (options.samples != 0) return std::make_unique<sampling_search>(tree, options);
-  return std::make_unique<exhaustive_search>(tree, options);
+  if (options.samples != 0) return std::make_unique<sampling_search>(tree, options, searched);
+  return std::make_unique<exhaustive_search>(tree, options, searched);
 }
 
 }  // namespace fencepost::detail::exact

@@ -15,12 +15,9 @@ void exploration_tree::open_frame(event& subject, event* revisited, std::size_t 
 }
 
 std::uint8_t exploration_tree::variants_of(const event& read, const event& source) const {
-  const update_rule updates = read.access.rule.updates;
-  if (updates == update_rule::if_equal_weakly) {
-    return source.value == read.access.expected && may_be_spurious(read) ? 2 : 1;
-  }
-  if (updates != update_rule::clear_any_bit) return 1;
-  return static_cast<std::uint8_t>(std::max(1, std::popcount(source.value)));
+  const bool may_not_fail =
+      read.access.rule.updates == update_rule::if_equal_weakly && !may_be_spurious(read);
+  return may_not_fail ? 1 : read.access.variants(source.value);
 }
 
 void exploration_tree::add_read(event& read) {
@@ -134,6 +131,15 @@ bool exploration_tree::is_maximal(const event& checked, const event& write) cons
   return false;
 }
 
+bool exploration_tree::is_first_with_prefix_of(const event& write, const event& newest) const {
+  for (const event* checked = &newest; !graph_.is_frozen(*checked); checked = checked->older) {
+    // A spawn with no other thread running follows all the events before it.
+    if (checked->hb == write.common_prefix && checked->kind == event_kind::spawn) break;
+    if (!in_porf_prefix(*checked, write) && !is_maximal(*checked, write)) return false;
+  }
+  return true;
+}
+
 bool exploration_tree::backtrack() {
   while (!frames_.empty() && frames_.back().next == alternatives_.size()) close_frame();
   return !frames_.empty();
@@ -177,6 +183,7 @@ void exploration_tree::cut_to(std::size_t depth) {
 void exploration_tree::restart(offers wanted) {
   cut_to(0);
   graph_.clear();
+  changed_.clear();
   offers_ = wanted;
 }
 

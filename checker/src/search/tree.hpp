@@ -60,6 +60,12 @@ class exploration_tree {
   std::span<event* const> changed() const { return changed_; }
   std::size_t last_branch_depth() const { return last_branch_depth_; }
 
+  // Whether all the events up to `newest` that lie outside the write's causal prefix are maximal.
+  // Of the graphs in which the write is added with that prefix, exactly one is like that.
+  bool is_first_with_prefix_of(const event& write, const event& newest) const;
+  graph& explored() const { return graph_; }
+  std::uint32_t spurious_limit() const { return spurious_limit_; }
+
   // The steps of advance(). This drops the frames that have no alternative left, and says whether
   // any frame remains.
   bool backtrack();

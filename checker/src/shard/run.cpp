@@ -8,25 +8,20 @@
 
 #include "platform/process.hpp"
 #include "shard/shard.hpp"
+#include "support/hash.hpp"
 
 namespace fencepost::shard {
 namespace {
 
-// SplitMix64's finaliser. Neighbouring parts have related sizes, which a remainder would gather.
-std::uint64_t scrambled(std::uint64_t part) {
-  part = (part ^ (part >> 30)) * 0xbf58476d1ce4e5b9;
-  part = (part ^ (part >> 27)) * 0x94d049bb133111eb;
-  return part ^ (part >> 31);
-}
-
 // A fixed division needs many more parts than shards, since parts differ widely in size. `offset`
-// spreads the first parts of small models, which may have no others.
+// spreads the first parts of small models, which may have no others. Neighbouring parts
+// have related sizes, which a plain remainder would gather.
 search_share share_of(identity shard, std::uint64_t offset) {
   constexpr std::uint64_t finest = std::uint64_t{1} << 22;
   const auto count = static_cast<std::uint64_t>(shard.count);
   return {.granularity = std::min(1024 * count * count, finest),
           .takes = [count, offset, own = std::uint64_t(shard.index - 1)](std::uint64_t part) {
-            return (scrambled(part) % count + offset) % count == own;
+            return (detail::scrambled(part) % count + offset) % count == own;
           }};
 }
 

@@ -19,6 +19,7 @@ namespace {
 
 struct sigaction earlier_handler;
 constinit thread_local const platform::breakpoint* being_stepped = nullptr;
+constinit const platform::breakpoint* lifted_in_model = nullptr;
 
 // A load of 16 bytes is a CAS that would write what it expects. With other values it is a real CAS.
 bool is_wide_load(const unseen_instruction& unseen, const platform::trap_context& trap) {
@@ -64,6 +65,7 @@ bool check_accesses(const unseen_instruction& unseen, std::uintptr_t address,
 void on_trap(int number, siginfo_t* info, void* context) {
   platform::trap_context trap(info, context);
   if (being_stepped != nullptr) {
+    if (lifted_in_model == being_stepped) lifted_in_model = nullptr;
     std::exchange(being_stepped, nullptr)->set();
     trap.set_single_step(false);
     if (trap.ends_single_step() || model_memory::entered == nullptr) return;
@@ -84,6 +86,11 @@ void on_trap(int number, siginfo_t* info, void* context) {
   trap.resume_at(address);
   if (!watched) return;
   being_stepped = &found->second.breakpoint;
+  if (model_memory::entered != nullptr) {
+    unseen_code_traps::restore_after_fault();
+    lifted_in_model = being_stepped;
+    being_stepped->lift();
+  }
   trap.set_single_step(true);
 }
 
@@ -112,7 +119,12 @@ unseen_code_traps::unseen_code_traps() {
   for (const auto& [address, unseen] : unseen_instructions()) unseen.breakpoint.set();
 }
 
+void unseen_code_traps::restore_after_fault() {
+  if (lifted_in_model != nullptr) std::exchange(lifted_in_model, nullptr)->set();
+}
+
 unseen_code_traps::~unseen_code_traps() {
+  lifted_in_model = nullptr;
   for (const auto& [address, unseen] : unseen_instructions()) unseen.breakpoint.lift();
   sigaction(SIGTRAP, &earlier_handler, nullptr);
   set_unseen_code_writable(false);

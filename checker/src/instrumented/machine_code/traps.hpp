@@ -14,6 +14,10 @@ class unseen_code_traps {
   unseen_code_traps(const unseen_code_traps&) = delete;
   unseen_code_traps& operator=(const unseen_code_traps&) = delete;
   ~unseen_code_traps();
+
+  // An instruction that faults on a guessed value never finishes the step for which its breakpoint
+  // was lifted.
+  static void restore_after_fault();
 };
 
 }  // namespace fencepost::detail::instrumented

@@ -39,11 +39,12 @@ inline bool plain_memory::record_quickly(const void* address, std::size_t size, 
 
 [[gnu::flatten, gnu::noinline]] void plain_memory::record(const void* address, std::size_t size,
                                                           std::uint8_t kind, std::uintptr_t code) {
+  if (execution_.is_speculating()) return;
   const bool freed = model_memory::is_heap(address) && model_memory::is_freed(address);
   if (execution_.unjoined() == 0 && !freed) return;
   if (state_.is_describing() && (kind & memory_access::unseen) == 0) code = caller().line;
   const memory_access access = access_now(kind, code);
-  if (freed) execution_.fail_by_use_after_free(report_of(address, access));
+  if (freed) return execution_.fail_by_use_after_free(report_of(address, access));
   if (const memory_access* earlier = shadow_.add(address, size, access, execution_.known())) {
     report_race(address, *earlier, access);
   }
@@ -103,7 +104,7 @@ void plain_memory::unseen_access(const void* address, std::size_t size, bool wri
 
 void plain_memory::freeing(const void* block, std::size_t size, place where) {
   may_record_quickly_ = false;
-  if (execution_.unjoined() == 0) return;
+  if (execution_.unjoined() == 0 || execution_.is_speculating()) return;
   const memory_access* earlier =
       shadow_.check_write(block, size, execution_.current_thread(), execution_.known());
   if (earlier != nullptr) execution_.fail_by_race_with_free(report_of(block, *earlier), where);
@@ -134,9 +135,9 @@ void plain_memory::freeing(const void* block, std::size_t size, place where) {
         name_code(suspect.code)));
   }
   if ((earlier.kind & later.kind & memory_access::atomic) != 0) {
-    execution_.fail(failure_kind::misuse,
-                    "atomic accesses of different sizes overlap, and are not ordered",
-                    {nullptr, later.code});
+    return execution_.fail_and_go_on(
+        failure_kind::misuse, "atomic accesses of different sizes overlap, and are not ordered",
+        {nullptr, later.code});
   }
   execution_.fail_by_race(report_of(address, later), report_of(address, earlier));
 }

@@ -40,8 +40,7 @@ class plain_memory {
   void note_effects(const void* address, std::size_t size, std::uint8_t kind);
   void before_shared_write(const void* address, std::size_t size);
   exact::access_report report_of(const void* address, const memory_access& access);
-  [[noreturn]] void report_race(const void* address, const memory_access& earlier,
-                                const memory_access& later);
+  void report_race(const void* address, const memory_access& earlier, const memory_access& later);
 
   exact::execution& execution_;
   model_state& state_;

@@ -19,15 +19,18 @@ class undo_log {
     if (model_memory::contains(address)) return;
     saved& recent = recent_[reinterpret_cast<std::uintptr_t>(address) / 4 % recent_.size()];
     if (recent.address == address && recent.size >= size && recent.execution == execution_) return;
-    recent = {address, size, execution_};
     save(address, size);
+    recent = {address, size, execution_};
   }
 
   void undo() {
     const ordinary_heap scope;
     for (; !writes_.empty(); writes_.pop_back()) {
       const saved_word& last = writes_.back();
-      copy_small(last.address, &last.old, last.size);
+      std::uint64_t now = 0;
+      copy_small(&now, last.address, last.size);
+      // A write through a guessed pointer may have faulted, as this one then would.
+      if (now != last.old) copy_small(last.address, &last.old, last.size);
     }
     ++execution_;
   }
@@ -39,9 +42,9 @@ class undo_log {
     const ordinary_heap scope;
     auto* const bytes = static_cast<std::byte*>(const_cast<void*>(address));
     for (std::size_t done = 0; done < size; done += 8) {
-      saved_word& word = writes_.emplace_back();
-      word = {bytes + done, std::min<std::size_t>(size - done, 8), 0};
+      saved_word word{bytes + done, std::min<std::size_t>(size - done, 8), 0};
       copy_small(&word.old, word.address, word.size);
+      writes_.push_back(word);
     }
   }
 

@@ -1,12 +1,14 @@
 // The engine's values have 8 bytes. A value of up to that size is its bytes, zero-extended, and a
-// wider one is its number in this table.
+// wider one is its number in this table. The number is a hash, so that it means the same to another
+// process.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
+#include <cstring>
 #include <string>
-#include <vector>
+#include <string_view>
+#include <unordered_map>
 
 #include "instrumented/memory/copy_small.hpp"
 #include "runtime/model_memory.hpp"
@@ -23,21 +25,27 @@ class value_table {
   }
 
   void copy_out(std::uint64_t value, void* bytes, std::size_t size) const {
-    copy_small(bytes, size <= 8 ? static_cast<const void*>(&value) : by_number_[value]->data(),
-               size);
+    if (size > 8) return copy_out_wide(value, bytes, size);
+    copy_small(bytes, &value, size);
   }
 
  private:
   [[gnu::noinline]] std::uint64_t number_of(const void* bytes, std::size_t size) {
     const ordinary_heap scope;
-    const auto [entry, added] =
-        numbers_.try_emplace(std::string(static_cast<const char*>(bytes), size), numbers_.size());
-    if (added) by_number_.push_back(&entry->first);
-    return entry->second;
+    const std::string_view wanted(static_cast<const char*>(bytes), size);
+    std::uint64_t number = std::hash<std::string_view>{}(wanted);
+    while (by_number_.try_emplace(number, wanted).first->second != wanted) ++number;
+    return number;
   }
 
-  std::map<std::string, std::uint64_t> numbers_;
-  std::vector<const std::string*> by_number_;
+  // A number that was only guessed may stand for nothing. It reads as zeros.
+  [[gnu::noinline]] void copy_out_wide(std::uint64_t value, void* bytes, std::size_t size) const {
+    const auto found = by_number_.find(value);
+    std::memset(bytes, 0, size);
+    if (found != by_number_.end()) found->second.copy(static_cast<char*>(bytes), size);
+  }
+
+  std::unordered_map<std::uint64_t, std::string> by_number_;
 };
 
 }  // namespace fencepost::detail::instrumented

@@ -1,0 +1,127 @@
+#include "search/cycles/candidates.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "search/cycles/held_back.hpp"
+#include "search/cycles/shape.hpp"
+
+namespace fencepost::detail::exact {
+namespace {
+
+const event& first_half(const event& write) { return write.is_write_half() ? *write.prev : write; }
+
+// Calls visit(read) until it returns true.
+template <class Visitor>
+bool any_candidate_read(const event& write, Visitor visit) {
+  const event& whole = first_half(write);
+  for (auto source = write.loc->co.rbegin();; ++source) {
+    for (const event* read = (*source)->readers; read != nullptr; read = read->next_reader) {
+      const bool is_candidate = read->kind == event_kind::read && read->thread != write.thread &&
+                                read->access.may_be_overtaken() && *source != &write &&
+                                in_porf_prefix(*read, write) && !happens_before(*read, *whole.prev);
+      if (is_candidate && visit(*read)) return true;
+    }
+    if (in_common_prefix(**source, write)) return false;
+  }
+}
+
+// Follows the reads-from edges with the operands as they were. Only a run can tell for sure.
+void guess_values(core& moved) {
+  for (int round = 0, changed = 1; std::exchange(changed, 0) != 0 && round < moved.size();
+       ++round) {
+    for (core_step& step : moved.steps) {
+      if (step.source == core_step::none || step.value == moved[step.source].written) continue;
+      step.take_value(moved[step.source].written);
+      changed = 1;
+    }
+  }
+}
+
+class mover {
+ public:
+  mover(const core& before, int read, int write, std::vector<core>& proposed)
+      : before_(before), read_(read), write_(write), proposed_(proposed) {}
+
+  void propose_each_option() {
+    core moved = before_;
+    if (before_[read_].writes) close_gap(moved);
+    moved[read_].source = write_;
+    std::vector<core> options{std::move(moved)};
+    if (before_[read_].may_write()) {
+      // The read's own write now follows `write_`, so what read that may read this instead.
+      add_option(options, [&](int index) { return before_[index].writes; });
+      add_option(options, [&](int index) {
+        return before_[index].thread == before_[read_].thread && index > read_;
+      });
+    }
+    for (core& option : options) propose(std::move(option));
+  }
+
+ private:
+  // An update that leaves its chain hands its old source to the next.
+  void close_gap(core& moved) const {
+    const core_step& read = before_[read_];
+    for (int index = 0; index < moved.size(); ++index) {
+      core_step& step = moved[index];
+      if (step.source != read_ || (!step.writes && index != write_)) continue;
+      step.source = read.source;
+      step.rank = read.rank;
+      step.take_value(read.value);
+    }
+  }
+
+  template <class Predicate>
+  void add_option(std::vector<core>& options, Predicate follows_read) const {
+    std::vector<int> readers;
+    for (int index = 0; index < before_.size(); ++index) {
+      if (index != read_ && before_[index].source == write_ && follows_read(index)) {
+        readers.push_back(index);
+      }
+    }
+    for (std::size_t left = readers.empty() ? 0 : options.size(); left > 0; --left) {
+      core changed = options[left - 1];
+      for (const int index : readers) changed[index].source = read_;
+      options.push_back(std::move(changed));
+    }
+  }
+
+  // Running code is the cost, so this first asks whether orders alone forbid the core.
+  void propose(core moved) {
+    if (!restrict_to_cycles(moved) || !is_grounded(moved, links_of(moved, outcomes::open))) return;
+    guess_values(moved);
+    proposed_.push_back(std::move(moved));
+  }
+
+  const core& before_;
+  int read_;
+  int write_;
+  std::vector<core>& proposed_;
+};
+
+}  // namespace
+
+bool has_candidates(const event& write) {
+  const bool may_write = write.kind == event_kind::write
+                             ? !write.is_plain()
+                             : write.kind == event_kind::read && !write.rmw &&
+                                   write.access.rule.updates != update_rule::never &&
+                                   write.access.rule.waits == wait_rule::never;
+  return may_write && write.porf != write.hb &&
+         any_candidate_read(write, [](const event& /*read*/) { return true; });
+}
+
+void propose_cores(const graph& searched, const event& write, std::vector<core>& proposed) {
+  std::vector<const event*> events;
+  const core before = core::of(searched, &write, events);
+  const auto index_of = [&](const event& wanted) {
+    return static_cast<int>(std::find(events.begin(), events.end(), &wanted) - events.begin());
+  };
+  const int target = index_of(first_half(write));
+  any_candidate_read(write, [&](const event& read) {
+    mover(before, index_of(read), target, proposed).propose_each_option();
+    return false;
+  });
+}
+
+}  // namespace fencepost::detail::exact

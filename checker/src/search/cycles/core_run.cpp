@@ -1,0 +1,286 @@
+#include "search/cycles/core_run.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace fencepost::detail::exact {
+namespace {
+
+// Half of the room between two ranks is for extra stores, and half for chains of updates.
+constexpr std::uint64_t extra_rank_step = std::uint64_t{1} << core_step::rank_shift / 2;
+
+}  // namespace
+
+void core_run::prepare(const core& followed, probe* asked) {
+  graph_.clear();
+  followed_ = &followed;
+  probe_ = asked;
+  steps_.steps = followed.steps;
+  records_.assign(followed.size(), {});
+  order_.clear();
+  step_by_stamp_.clear();
+  unlinked_.clear();
+  for (thread_state& thread : threads_) {
+    thread.left.clear();
+    thread.has_extra_step = thread.has_extra_write = false;
+  }
+  with_steps_ = needed_ = 0;
+  for (int index = followed.size() - 1; index >= 0; --index) {
+    threads_[followed[index].thread].left.push_back(index);
+    with_steps_ |= thread_bit(followed[index].thread);
+    if (followed[index].kind == event_kind::join) needed_ |= followed[index].children;
+  }
+}
+
+void core_run::prepare_whole(const core& followed) {
+  prepare(followed);
+  needed_ = ~thread_set{0};
+}
+
+int core_run::find_step(const announcement& next) const {
+  const std::vector<int>& left = threads_[next.thread].left;
+  int alike = core_step::none;
+  for (auto index = left.rbegin(); index != left.rend(); ++index) {
+    const core_step& step = steps_[*index];
+    // A core that was stored has no addresses, and can only be followed step by step.
+    if (!followed_->has_addresses) return step.op == next.op ? *index : core_step::none;
+    if (step.op != next.op || step.access.address != next.address) continue;
+    if (step.at == next.at) return *index;
+    if (alike == core_step::none && step.access.operand == next.operand) alike = *index;
+  }
+  return alike;
+}
+
+bool core_run::announce(const announcement& next) {
+  if (!is_core_step(next.op)) return false;
+  threads_[next.thread].announced = find_step(next);
+  return true;
+}
+
+// Threads first run up to their next operation. Then the earliest step goes, and before it any
+// extra one.
+thread_set core_run::next_threads(thread_set runnable, thread_set waiting) const {
+  if (probe_ != nullptr && probe_->writes.empty()) return 0;
+  if (const thread_set under_way = runnable & ~waiting & (with_steps_ | needed_)) return under_way;
+  thread_set first = 0;
+  int earliest = std::numeric_limits<int>::max();
+  for (const int thread : each_thread(runnable & with_steps_)) {
+    if (threads_[thread].announced >= earliest) continue;
+    earliest = threads_[thread].announced;
+    first = thread_bit(thread);
+  }
+  return first;
+}
+
+bool core_run::has_steps_for(int thread) const {
+  return probe_ == nullptr && !threads_[thread].has_extra_step && !threads_[thread].left.empty();
+}
+
+thread_set core_run::children(int thread) const {
+  const int index = threads_[thread].announced;
+  return index != core_step::none ? steps_[index].children : 0;
+}
+
+int core_run::begin_step(event& added) {
+  int& index = threads_[added.thread].announced;
+  if (index == core_step::none) {
+    index = steps_.size();
+    threads_[added.thread].has_extra_step = true;
+    steps_.steps.push_back({.thread = added.thread, .kind = added.kind, .is_extra = true});
+    records_.emplace_back();
+  }
+  records_[index].first_half = &added;
+  return index;
+}
+
+int core_run::last_access(const event& access) const {
+  const auto found = std::find_if(order_.rbegin(), order_.rend(), [&](int index) {
+    const event& earlier = *records_[index].first_half;
+    return earlier.thread == access.thread && earlier.loc == access.loc;
+  });
+  return found != order_.rend() ? *found : core_step::none;
+}
+
+// The latest that has run, or a later one that the thread has read early.
+int core_run::latest_known_write(const event& access) const {
+  const event& latest = *access.loc->co.back();
+  const int ran = latest.is_plain() ? core_step::none : step_by_stamp_[latest.stamp];
+  int seen = last_access(access);
+  if (seen != core_step::none && !steps_[seen].writes) seen = steps_[seen].source;
+  if (seen == core_step::none || records_[seen].write != nullptr) return ran;
+  return ran == core_step::none || steps_.coherence_key(seen) > records_[ran].key ? seen : ran;
+}
+
+std::uint64_t core_run::rank_for_extra_store(const event& store) const {
+  std::uint64_t after = 0;
+  if (const int latest = latest_known_write(store); latest != core_step::none) {
+    after = steps_.coherence_key(latest);
+  } else {
+    for (const core_step& step : followed_->steps) {
+      if (step.is_read() && step.source == core_step::none &&
+          step.access.address == store.loc->address) {
+        after = std::max(after, step.rank);
+      }
+    }
+  }
+  return after - after % extra_rank_step + extra_rank_step;
+}
+
+void core_run::give_source(event& read, int index) {
+  core_step& step = steps_[index];
+  const bool is_new = index >= followed_->size();
+  const int own =
+      is_new || threads_[read.thread].has_extra_write ? last_access(read) : core_step::none;
+  const bool follows_extra_write = own >= followed_->size() && steps_[own].writes;
+  if (is_new || follows_extra_write) {
+    step.source = is_new ? latest_known_write(read) : own;
+    if (step.source != core_step::none) step.value = steps_[step.source].written;
+  }
+
+  event* source = step.source == core_step::none ? read.loc->co.back()->plain_base
+                                                 : records_[step.source].write;
+  if (source != nullptr && source->loc != read.loc) source = nullptr;
+  std::uint64_t value = source != nullptr ? source->value : step.value;
+  if (probe_ != nullptr) {
+    if (index == probe_->read) {
+      value = probe_->value;
+    } else if (is_new && own != core_step::none) {
+      value = steps_[own].writes ? steps_[own].written : steps_[own].value;
+    } else if (step.source != core_step::none && steps_[step.source].thread != read.thread) {
+      value = step.value;
+    }
+  }
+
+  const std::uint8_t variant = step.variant < read.access.variants(value) ? step.variant : 0;
+  if (source != nullptr && source->value == value) {
+    graph_.read_from(read, *source, variant);
+  } else {
+    graph_.read_early(read, value, variant);
+    unlinked_.push_back(index);
+  }
+}
+
+// Writes do not run in coherence order, but none goes before a plain write that has run.
+void core_run::place(event& write, int index) {
+  const std::uint64_t key = records_[index].key = steps_.coherence_key(index);
+  const std::vector<event*>& co = write.loc->co;
+  auto slot = static_cast<std::uint32_t>(co.size());
+  while (!co[slot - 1]->is_plain() && records_[step_by_stamp_[co[slot - 1]->stamp]].key > key)
+    --slot;
+  graph_.place(write, slot);
+  records_[index].write = &write;
+  step_by_stamp_.resize(write.stamp + 1);
+  step_by_stamp_[write.stamp] = index;
+  if (index >= followed_->size()) threads_[write.thread].has_extra_write = true;
+  if (probe_ != nullptr) return strike_out(write);
+  std::erase_if(unlinked_, [&](int reader) {
+    event& read = *records_[reader].first_half;
+    if (steps_[reader].source != index || reader == index || read.loc != write.loc) return false;
+    graph_.link_early_read(read, write);
+    return true;
+  });
+}
+
+void core_run::strike_out(const event& write) {
+  const core& before = *followed_;
+  if (write.thread != before[probe_->read].thread || records_[probe_->read].first_half == nullptr) {
+    return;
+  }
+  const auto made = std::find_if(probe_->writes.begin(), probe_->writes.end(), [&](int index) {
+    return before[index].access.address == write.loc->address &&
+           before[index].written == write.value;
+  });
+  if (made != probe_->writes.end()) probe_->writes.erase(made);
+}
+
+void core_run::add_access(event& access) {
+  if (access.is_plain()) {
+    return graph_.place(access, static_cast<std::uint32_t>(access.loc->co.size()));
+  }
+  const int index = begin_step(access);
+  if (access.kind == event_kind::read) {
+    give_source(access, index);
+    if (access.rmw) place(graph_.append_write_half(access), index);
+    return;
+  }
+  if (index >= followed_->size()) steps_[index].rank = rank_for_extra_store(access);
+  place(access, index);
+}
+
+void core_run::add_choice(event& choice) {
+  const std::uint64_t wanted = steps_[begin_step(choice)].value;
+  choice.value = wanted < choice.choice.alternatives ? wanted : 0;
+  choice.spurious = choice.choice.is_spurious && choice.value != 0;
+}
+
+bool core_run::decide(event& added) {
+  if (!is_core_step(added.op)) return true;
+  const int index = begin_step(added);
+  core_step& step = steps_[index];
+  const core_step planned = std::exchange(step, step_of(added));
+  step.source = planned.source;
+  step.rank = planned.rank;
+  step.is_extra = planned.is_extra;
+  step.may_fail_anew =
+      planned.may_fail_anew || (followed_->has_addresses && step.writes && !planned.writes &&
+                                step.access.rule.updates == update_rule::if_equal_weakly);
+  order_.push_back(index);
+  std::vector<int>& left = threads_[added.thread].left;
+  // What the thread has passed over it will not come back to.
+  if (index < followed_->size()) left.erase(std::find(left.begin(), left.end(), index), left.end());
+  const bool is_probed = probe_ != nullptr && steps_[probe_->read].thread == added.thread;
+  if (left.empty() && !is_probed) with_steps_ &= ~thread_bit(added.thread);
+  return true;
+}
+
+bool core_run::was_faithful() const {
+  if (order_.size() != followed_->steps.size() || steps_.size() != followed_->size() ||
+      !unlinked_.empty()) {
+    return false;
+  }
+  for (int index = 0; index < steps_.size(); ++index) {
+    const event& taken = *records_[index].first_half;
+    if (order_[index] != index) return false;
+    if (taken.kind != event_kind::read) continue;
+    if (taken.value != taken.source->value) return false;
+    // The order of the steps was chosen for the reads that were expected to acquire.
+    if (followed_->has_addresses && steps_[index].acquires() != (*followed_)[index].acquires()) {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::optional<core> core_run::taken() const {
+  core found = steps_;
+  for (const int index : order_) {
+    core_step& step = found[index];
+    const event& first_half = *records_[index].first_half;
+    if (step.is_store() || (step.is_read() && step.source == core_step::none)) {
+      step.rank = step_of(first_half).rank;
+    }
+    if (index < followed_->size() || !step.is_read() || !step.writes) continue;
+    // An extra update takes the place of any other that had its source.
+    int own_last = index;
+    for (int later = index; later < found.size(); ++later) {
+      if (found[later].thread == step.thread && found[later].writes &&
+          found[later].access.address == step.access.address) {
+        own_last = later;
+      }
+    }
+    for (int other = 0; other < followed_->size(); ++other) {
+      core_step& rival = found[other];
+      if (rival.is_read() && rival.writes && rival.source == step.source &&
+          rival.access.address == step.access.address) {
+        rival.source = own_last;
+      }
+    }
+  }
+  if (!found.rearrange(order_)) return std::nullopt;
+  for (core_step& step : found.steps) {
+    if (step.source != core_step::none) step.take_value(found[step.source].written);
+  }
+  return found;
+}
+
+}  // namespace fencepost::detail::exact

@@ -1,0 +1,103 @@
+#include "search/cycles/finder.hpp"
+
+#include <utility>
+
+#include "search/cycles/candidates.hpp"
+#include "search/cycles/encoding.hpp"
+#include "search/cycles/shape.hpp"
+
+namespace fencepost::detail::exact {
+
+bool local_core_queue::add(std::uint64_t identity, std::string_view core) {
+  if (added_.insert(identity).second) waiting_.emplace_back(core);
+  return true;
+}
+
+std::optional<std::string> local_core_queue::take() {
+  if (waiting_.empty()) return std::nullopt;
+  std::string first = std::move(waiting_.front());
+  waiting_.pop_front();
+  return first;
+}
+
+core_judge& core_finder::judge() {
+  if (!judge_) judge_ = std::make_unique<core_judge>(tree_.spurious_limit());
+  return *judge_;
+}
+
+core_finder::progress core_finder::look_at(const event& write, runner& model) {
+  propose_cores(tree_.explored(), write, proposed_);
+  while (!proposed_.empty()) {
+    core next = std::move(proposed_.back());
+    proposed_.pop_back();
+    if (!order_to_run(next) || !tried_.insert(identity_with_values(next)).second) continue;
+    if (model.out_of_time()) return progress::out_of_time;
+    std::optional<core> settled = judge().settle(std::move(next), model);
+    if (!settled) continue;
+    propose_variations(*settled);
+    const std::uint64_t identity = identity_of(*settled);
+    if (!settled_.insert(identity).second || !judge().ground(*settled, model)) continue;
+    if (!found_.add(identity, encode(*settled, reader_of_core::this_process))) {
+      return progress::out_of_room;
+    }
+  }
+  return progress::done;
+}
+
+// The search offered no choice to a step that the cycle brought about, nor a spurious failure to a
+// CAS that the cycle made match. Once frozen they would never get one.
+void core_finder::propose_variations(const core& settled) {
+  for (int index = 0; index < settled.size(); ++index) {
+    const core_step& step = settled[index];
+    const auto vary = [&]() -> core_step& { return proposed_.emplace_back(settled)[index]; };
+    if (!step.is_read()) continue;
+    if (step.may_fail_anew && step.writes && tree_.spurious_limit() != 0) {
+      core_step& failed = vary();
+      failed.variant = 1;
+      failed.take_value(failed.value);
+    }
+    if (!step.is_extra) continue;
+    if (step.source != core_step::none) {
+      core_step& moved = vary();
+      moved.source = core_step::none;
+      moved.rank = 0;
+    }
+    for (int write = 0; write < settled.size(); ++write) {
+      if (write == index || write == step.source || !settled[write].writes ||
+          settled[write].access.address != step.access.address) {
+        continue;
+      }
+      core_step& moved = vary();
+      moved.source = write;
+      moved.take_value(settled[write].written);
+    }
+  }
+}
+
+run_end core_finder::enter(std::string_view stored, runner& model,
+                           exploration_tree::offers offers) {
+  const core followed = decode_core(stored);
+  tree_.restart(offers);
+  core_run building(tree_.explored());
+  building.prepare_whole(followed);
+  const run_end end = model.run_script(building, errors::deferred);
+  if (end == run_end::given_up) return end;
+  if (!building.was_faithful()) return model.fail_as_nondeterministic();
+  std::vector<event_pair> dependencies;
+  for (const dependency& each : followed.dependencies) {
+    dependencies.emplace_back(&building.event_of(each.read), &building.event_of(each.write));
+  }
+  tree_.explored().freeze(std::move(dependencies));
+  identity_ = identity_of(building.taken().value_or(core{}));
+  return end == run_end::failed ? end : run_end::complete;
+}
+
+std::optional<std::string> core_finder::verify(std::string_view stored, runner& model) {
+  std::optional<core> settled = judge().settle(decode_core(stored), model);
+  // Only now is it known which reads acquire, and so in which order the steps may run.
+  if (settled) settled = judge().settle(std::move(*settled), model);
+  if (!settled || !judge().ground(*settled, model)) return std::nullopt;
+  return encode(*settled, reader_of_core::this_process);
+}
+
+}  // namespace fencepost::detail::exact

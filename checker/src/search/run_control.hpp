@@ -1,0 +1,43 @@
+// How a strategy takes part in one run of the model.
+#pragma once
+
+#include <cstdint>
+
+#include "graph/event.hpp"
+
+namespace fencepost::detail::exact {
+
+enum class run_end : std::uint8_t {
+  complete,
+  blocked,    // no thread can go on
+  pruned,     // a thread is blocked, and nothing further down the tree can change that
+  abandoned,  // by run_control::decide()
+  failed,
+  given_up,  // a limit was reached, or the model did something that cannot be checked
+};
+
+// For a strategy that says not only what each operation reads, but which thread goes when.
+class thread_order {
+ public:
+  // The threads that may run next; the lowest does. `waiting` are those of the runnable ones that
+  // have come to a new operation, and the others have yet to get that far.
+  virtual thread_set next_threads(thread_set runnable, thread_set waiting) const = 0;
+  // If so, the thread is not stopped in what looks like a spin loop.
+  virtual bool has_steps_for(int thread) const = 0;
+
+ protected:
+  ~thread_order() = default;
+};
+
+class run_control {
+ public:
+  // Sees each new event once it has its default, and may redirect it. False abandons the run.
+  virtual bool decide(event& /*added*/) { return true; }
+  // Null leaves the order to the engine, which may then prune runs and use symmetry.
+  virtual const thread_order* order() const { return nullptr; }
+
+ protected:
+  ~run_control() = default;
+};
+
+}  // namespace fencepost::detail::exact
