@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fencepost/report.hpp>
 
@@ -38,6 +38,11 @@ std::string saw_text(const shown_step& shown) {
   }
   if (shown.step.stale) saw += " STALE";
   if (shown.step.synchronises) saw += saw.empty() ? "sync" : " sync";
+  const auto add_mark = [&](const std::string& mark) { saw += (saw.empty() ? "" : ", ") + mark; };
+  if (shown.overtakes != 0) add_mark(fmt::format("OVERTAKES #{}", shown.overtakes));
+  if (!shown.passed_by.empty()) {
+    add_mark(fmt::format("passed by #{}", fmt::join(shown.passed_by, " #")));
+  }
   return saw;
 }
 
@@ -86,6 +91,10 @@ std::string key_to_marks(const trace_view& view) {
   explain(&trace_step::culprit, "!", "the failure is about this step");
   explain(&trace_step::stale, "STALE", "a newer write stands above it");
   explain(&trace_step::synchronises, "sync", "it acquired what another thread released");
+  if (std::any_of(view.steps.begin(), view.steps.end(),
+                  [](const shown_step& shown) { return shown.overtakes != 0; })) {
+    rows.push_back({"OVERTAKES", "it follows that read in its thread, but took effect before it"});
+  }
   return align_table(rows, "  ");
 }
 

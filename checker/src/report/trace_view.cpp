@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <string_view>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -124,7 +125,26 @@ std::vector<shown_step> number_steps(const trace& whole, const report_options& o
                      .number = numbers[i],
                      .source = step.reads_from < 0 ? 0 : numbers.at(step.reads_from)});
   }
+  // The read comes later, so it has no number until now.
+  for (shown_step& shown : steps) {
+    if (shown.step.overtakes < 0) continue;
+    shown.overtakes = numbers.at(shown.step.overtakes);
+    steps.at(shown.overtakes - 1).passed_by.push_back(shown.number);
+  }
   return steps;
+}
+
+// Each write that overtakes and each thread's first read of it, then the read that it passed and
+// what that saw. Without them a trace would hide its cycle.
+void keep_cycles(const std::vector<shown_step>& steps, std::set<int>& kept) {
+  std::set<std::pair<int, int>> readers;  // a write's number, and a thread
+  for (const shown_step& shown : steps) {
+    const bool sees_early = shown.source != 0 && steps[shown.source - 1].overtakes != 0 &&
+                            readers.emplace(shown.source, shown.step.thread).second;
+    if (sees_early || shown.overtakes != 0 || !shown.passed_by.empty()) {
+      kept.insert({shown.number, shown.source});
+    }
+  }
 }
 
 // The numbers of the steps to show; some may lie outside the trace.
@@ -147,6 +167,7 @@ std::set<int> telling_steps(const std::vector<shown_step>& steps, bool every_ste
     if (culprit) keep(number - steps_around_culprit, number + steps_around_culprit);
     if (culprit || stale || threads_last) kept.insert({number, shown.source});
   }
+  keep_cycles(steps, kept);
   return kept;
 }
 

@@ -16,6 +16,10 @@ struct shown_step {
   int source = 0;        // the number of the write that it read, or 0 for an initial value
   bool source_shown = false;
   std::string where{};  // file and line, and the site's name if it has one
+  // A write and the earlier read of its thread that it overtook name each other by number, and both
+  // are always shown.
+  int overtakes = 0;
+  std::vector<int> passed_by{};
 };
 
 struct trace_view {
