@@ -38,7 +38,8 @@ target_compile_definitions(scenario_tests PRIVATE
   FENCEPOST_PASTED_MODEL="${CMAKE_CURRENT_SOURCE_DIR}/scenario/pasted_model.inc")
 
 # The command line's tests drive these programs as a user would.
-add_executable(cli_fixture cli/fixture/ordinary.cpp cli/fixture/hostile.cpp cli/fixture/divisible.cpp)
+add_executable(cli_fixture
+  cli/fixture/ordinary.cpp cli/fixture/hostile.cpp cli/fixture/divisible.cpp cli/fixture/cyclic.cpp)
 add_executable(cli_twins cli/fixture/twins.cpp)
 foreach(fixture cli_fixture cli_twins)
   fencepost_own_code(${fixture} 0)

@@ -4,6 +4,9 @@
 source "$(dirname "$0")/common.sh"
 
 cp -r "$stored/ledger" "$scratch/ledger"
+run 1 "$2" prove 'holds.*' --check "$scratch/ledger"
+grep -qF 'was made under the memory model rc11, but this run used rc11-lb' <<<"$output" ||
+  fail "the check does not say that the memory model has changed: $output"
 run 0 "$2" prove 'holds.*' --out "$scratch/ledger"
 run 0 "$2" diff "$stored/ledger" "$scratch/ledger"
 if grep -E '^#+ (Orders changed|(Sites|Models) (added|removed))' <<<"$output"; then

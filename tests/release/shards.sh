@@ -10,6 +10,8 @@ results() {
 run 1 "$2" merge "$stored"/shards/{1,2}.json --json
 diff -u <(results <"$stored/shards/merged.json") <(results <<<"$output") ||
   fail "the merge differs from the release's"
+named=$(jq -c '[.models[] | select(.verdict != "skipped") | [.engine, .memory_model]] | unique' <<<"$output")
+[[ $named == '[["rc11","rc11"],["relacy",null]]' ]] || fail "the memory models are $named"
 
 # Only the trace of fails.race has these: the steps at fault, with their labels and values.
 run 1 "$2" merge "$stored"/shards/{1,2}.json

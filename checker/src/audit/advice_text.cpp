@@ -58,20 +58,21 @@ std::string remaining_races(const repair_report& found) {
 
 }  // namespace
 
-std::string suggestion_text(const advice& suggested) {
+std::string suggestion_text(const advice& suggested, const report& audited) {
   if (suggested.changes.empty()) return "No weakening is known to hold.\n";
-  return fmt::format(
-      "With these weakenings together, every model holds and gains no load-buffering race:\n"
-      "{}{}{}",
-      change_table(suggested), minimality_of(suggested), advice_caveat);
+  const bool warns = memory_models_of(audited.models).contains(memory_model::rc11);
+  return fmt::format("With these weakenings together, every model holds{}:\n{}{}{}",
+                     warns ? " and gains no load-buffering race" : "", change_table(suggested),
+                     minimality_of(suggested), advice_caveat);
 }
 
 std::string repair_text(const repair_report& found, const report_options& options) {
   std::string text;
   for (const surveyed_model& each : found.beyond_repair) text += beyond_repair_text(each, options);
+  const std::string used = memory_model_line(found.as_written);
   if (found.mended.changes.empty()) {
-    return found.beyond_repair.empty() ? "Nothing to repair: every model holds as written.\n"
-                                       : text + std::string(advice_caveat);
+    return found.beyond_repair.empty() ? "Nothing to repair: every model holds as written.\n" + used
+                                       : text + used + std::string(advice_caveat);
   }
   for (const surveyed_model& each : found.as_written) {
     const bool mended =
@@ -81,10 +82,10 @@ std::string repair_text(const repair_report& found, const report_options& option
       text += fmt::format("As written, {}.\n", detail::printable(why_unsettled(each)));
     }
   }
-  return text + fmt::format("With these strengthenings together, {} holds:\n{}{}{}{}",
+  return text + fmt::format("With these strengthenings together, {} holds:\n{}{}{}{}{}",
                             found.beyond_repair.empty() ? "every model" : "each of those",
                             change_table(found.mended), minimality_of(found.mended),
-                            remaining_races(found), advice_caveat);
+                            remaining_races(found), used, advice_caveat);
 }
 
 }  // namespace fencepost::audit

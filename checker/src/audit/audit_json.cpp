@@ -1,10 +1,12 @@
 #include <nlohmann/json.hpp>
 
 #include "audit/wording.hpp"
+#include "report/result_json.hpp"
 
 namespace fencepost::audit {
 namespace {
 
+using detail::failure_json;
 using json = nlohmann::ordered_json;
 
 constexpr const char* json_caveat = "This answer is only as strong as the models.";
@@ -15,15 +17,6 @@ std::string dump(const json& value) {
 }
 
 json text_or_null(const std::string& text) { return text.empty() ? json() : json(text); }
-
-json failure_json(const std::optional<failure>& failed) {
-  if (!failed) return {};
-  return {{"kind", to_string(failed->kind)},
-          {"message", failed->message},
-          {"replay", failed->replay},
-          {"file", failed->place.file},
-          {"line", failed->place.line}};
-}
 
 json races_json(const std::set<load_buffering_race>& races) {
   json listed = json::array();
@@ -66,6 +59,7 @@ json models_json(const std::vector<surveyed_model>& models) {
   json listed = json::array();
   for (const surveyed_model& each : models) {
     listed.push_back({{"name", each.name()},
+                      {"memory_model", detail::memory_model_json(each.found.memory_model)},
                       {"verdict", to_string(each.found.verdict)},
                       {"message", each.found.message},
                       {"memory", each.found.memory},

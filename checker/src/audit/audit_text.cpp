@@ -135,7 +135,7 @@ std::string unsettled_models_text(const report& audited, const report_options& o
   return text;
 }
 
-std::string site_findings(const report& audited) {
+std::string site_findings(const report& audited, std::string_view same_options) {
   std::string text;
   for (const audited_site& each : audited.sites) {
     if (each.status == status::removable || each.status == status::load_buffering) {
@@ -143,15 +143,21 @@ std::string site_findings(const report& audited) {
     }
   }
   if (audited.count(status::removable) > 0) {
-    text +=
+    text += fmt::format(
         "\nA removable site has too strong an order, or lacks the model that needs it. Sites that\n"
-        "are removable one by one may not be together: `audit --suggest` checks a whole set.\n";
+        "are removable one by one may not be together: `audit --suggest{}` checks a whole set.\n",
+        same_options);
   }
   if (!audited.unapplied.empty()) {
     text += '\n' + name_list("note: no complete execution of these models applies",
                              {audited.unapplied.begin(), audited.unapplied.end()});
   }
   return text;
+}
+
+std::string memory_model_line(const std::vector<surveyed_model>& models) {
+  const std::string sentence = memory_models_of(models).sentence();
+  return sentence.empty() ? "" : sentence + '\n';
 }
 
 std::string summary_text(const report& audited) {
@@ -170,6 +176,9 @@ std::string summary_text(const report& audited) {
   std::string text =
       fmt::format("{}, {}; {}{}.\n", counted(audited.models.size(), "model"),
                   counted(executions, "execution"), counted(audited.sites.size(), "site"), counts);
+  if (const std::string used = memory_models_of(audited.models).sentence(); !used.empty()) {
+    text += used + ' ';
+  }
   if (!memories.empty()) {
     text += fmt::format("Memory checked for races: {}.\n", fmt::join(memories, ", "));
   }

@@ -86,7 +86,9 @@ finding site_finding(const audited_site& audited, const std::vector<surveyed_mod
                                                to_string(audited.status), evidence_of(audited))),
       .place = audited.place.file.empty() ? nearest_model(audited.name, models) : audited.place};
   if (audited.status == status::load_buffering) made.severity = severity::warning;
-  if (made.severity != severity::passed) made.detail = site_text(audited, options);
+  if (made.severity != severity::passed) {
+    made.detail = site_text(audited, options) + memory_model_line(models);
+  }
   return made;
 }
 

@@ -81,6 +81,12 @@ std::pair<outcome, int> rank_of(const trial& judged) {
 
 }  // namespace
 
+detail::memory_models_used memory_models_of(const std::vector<surveyed_model>& models) {
+  detail::memory_models_used used;
+  for (const surveyed_model& each : models) used.add(each.name(), each.found);
+  return used;
+}
+
 bool takes_part(const model& candidate) {
   return !candidate.options.expect.kind && candidate.options.engines.contains(engine::rc11);
 }
@@ -105,8 +111,11 @@ std::vector<surveyed_model> survey(const std::vector<const model*>& models,
   std::vector<detail::search_job> jobs;
   jobs.reserve(models.size());
   for (const model* each : models) {
-    jobs.push_back(
-        {each, {.time_limit = settings.time_limit, .overrides = changes, .survey = true}});
+    jobs.push_back({each,
+                    {.time_limit = settings.time_limit,
+                     .overrides = changes,
+                     .survey = true,
+                     .memory_model = settings.memory_model}});
   }
   std::vector<surveyed_model> surveyed;
   for (result& found : search_all(jobs, settings)) {
@@ -133,8 +142,10 @@ std::vector<trial> run_trials(const std::vector<surveyed_model>& models,
     for (std::size_t i = 0; i < trials.size(); ++i) {
       if (trials[i].outcome == outcome::fails) continue;
       for (const surveyed_model* next : take_round(waiting[i])) {
-        jobs.push_back(
-            {next->searched, {.time_limit = settings.time_limit, .overrides = changes[i]}});
+        jobs.push_back({next->searched,
+                        {.time_limit = settings.time_limit,
+                         .overrides = changes[i],
+                         .memory_model = settings.memory_model}});
         purposes.emplace_back(&trials[i], next);
       }
     }

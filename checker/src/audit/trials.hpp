@@ -12,12 +12,14 @@
 
 #include "audit/orders.hpp"
 #include "process/batch.hpp"
+#include "report/memory_models.hpp"
 
 namespace fencepost::audit {
 
 struct search_settings {
   int jobs = 1;
-  double time_limit = 0;  // for each search
+  double time_limit = 0;                                  // for each search
+  std::optional<fencepost::memory_model> memory_model{};  // in place of each model's own
   std::function<void(const detail::batch_progress&)> on_progress{};
 };
 
@@ -29,6 +31,8 @@ struct surveyed_model {
   const std::string& name() const { return searched->name; }
   bool holds() const { return found.verdict == verdict::exhausted; }
 };
+
+detail::memory_models_used memory_models_of(const std::vector<surveyed_model>& models);
 
 // A model that is meant to fail, or that is not for rc11, says nothing about an order.
 bool takes_part(const model& candidate);
@@ -47,7 +51,7 @@ std::vector<surveyed_model> survey(const std::vector<const model*>& models,
 enum class outcome : std::uint8_t {
   fails,           // some model has a counterexample
   undecided,       // none has, but a search did not finish
-  load_buffering,  // every model holds, and one has a load-buffering race that it did not have
+  load_buffering,  // every model holds, but one gains a load-buffering race; only under rc11
   survives,
 };
 

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include <fencepost/report.hpp>
 
@@ -21,12 +22,15 @@ std::string site_text(const audited_site& audited, const report_options& options
 std::string site_table(const report& audited);
 // The models that do not hold as written, with their counterexamples.
 std::string unsettled_models_text(const report& audited, const report_options& options);
-// A paragraph for each site that someone should look at.
-std::string site_findings(const report& audited);
+// A paragraph for each site that someone should look at. A command that it suggests ends with
+// `same_options`.
+std::string site_findings(const report& audited, std::string_view same_options);
+// A line that names their memory model, or nothing if none was searched.
+std::string memory_model_line(const std::vector<surveyed_model>& models);
 // The counts by status, and the conclusion.
 std::string summary_text(const report& audited);
 
-std::string suggestion_text(const advice& suggested);
+std::string suggestion_text(const advice& suggested, const report& audited);
 std::string repair_text(const repair_report& found, const report_options& options);
 
 std::string to_json(const report& audited, const std::optional<advice>& suggested);

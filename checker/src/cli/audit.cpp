@@ -23,16 +23,16 @@ struct audit_arguments {
 };
 
 std::string audit_text(const audit::report& audited, const std::optional<audit::advice>& suggested,
-                       const report_options& options, bool verbose) {
+                       const report_options& options, const audit_arguments& arguments) {
   std::string text = audit::site_table(audited) + audit::unsettled_models_text(audited, options);
-  if (verbose) {
+  if (arguments.verbose) {
     for (const audit::audited_site& each : audited.sites) {
       text += '\n' + audit::site_text(each, options);
     }
   } else if (!suggested) {
-    text += audit::site_findings(audited);
+    text += audit::site_findings(audited, memory_model_option(arguments.settings.memory_model));
   }
-  if (suggested) text += '\n' + audit::suggestion_text(*suggested);
+  if (suggested) text += '\n' + audit::suggestion_text(*suggested, audited);
   return text + '\n' + audit::summary_text(audited);
 }
 
@@ -47,7 +47,7 @@ exit_status run_audit(const audit_arguments& arguments, const std::string& progr
   if (arguments.suggest) suggested = audit::suggest(audited, arguments.settings);
 
   print(arguments.json ? audit::to_json(audited, suggested)
-                       : audit_text(audited, suggested, {.program = program}, arguments.verbose));
+                       : audit_text(audited, suggested, {.program = program}, arguments));
   arguments.reports.write(audit::findings_of(audited, {.program = program}));
   return status_of(audited.overall());
 }
@@ -65,6 +65,7 @@ command audit_command() {
               filters_parameter(arguments->filters),
               flag("--suggest", "Also find a set of weakenings that holds as a whole",
                    arguments->suggest),
+              memory_model_parameter(arguments->settings.memory_model),
               time_limit_parameter(arguments->settings.time_limit),
               jobs_parameter(arguments->settings.jobs),
               flag("--json", "Print one JSON object instead of text", arguments->json),

@@ -17,6 +17,7 @@ namespace {
 struct check_arguments {
   std::vector<std::string> filters;
   std::string engines = "all";
+  std::optional<fencepost::memory_model> memory_model;
   double time_limit = 0;
   int jobs = 1;
   search_extent extent;
@@ -36,7 +37,8 @@ std::vector<detail::search_job> plan_searches(const std::vector<model>& models,
                       {.engine = used,
                        .time_limit = arguments.time_limit,
                        .samples = arguments.extent.samples,
-                       .seed = arguments.extent.seed.value_or(0)}});
+                       .seed = arguments.extent.seed.value_or(0),
+                       .memory_model = arguments.memory_model}});
     }
   }
   return jobs;
@@ -93,6 +95,7 @@ command check_command() {
               filters_parameter(arguments->filters),
               choice("--engine", {"rc11", "relacy", "all"}, "The engines to run (default: all)",
                      arguments->engines),
+              memory_model_parameter(arguments->memory_model),
               time_limit_parameter(arguments->time_limit),
               jobs_parameter(arguments->jobs),
               arguments->extent.shard_parameter(),

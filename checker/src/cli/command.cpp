@@ -83,4 +83,18 @@ parameter jobs_parameter(int& target) {
                 most_jobs, target);
 }
 
+parameter memory_model_parameter(std::optional<memory_model>& target, std::string_view by_default) {
+  constexpr const char* words = "rc11-lb|rc11";
+  return {"--memory-model", words,
+          fmt::format("Only rc11-lb lets a store overtake a load (default: {})", by_default),
+          [&target](const std::string& value) {
+            target = from_string<memory_model>(value);
+            if (!target) refuse("--memory-model", words, value);
+          }};
+}
+
+std::string memory_model_option(std::optional<memory_model> given) {
+  return given ? fmt::format(" --memory-model {}", to_string(*given)) : "";
+}
+
 }  // namespace fencepost::cli

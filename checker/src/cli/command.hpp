@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -44,6 +45,11 @@ parameter required(parameter optional);
 parameter filters_parameter(std::vector<std::string>& target);
 parameter time_limit_parameter(double& target);
 parameter jobs_parameter(int& target);  // also sets it to its default, the number of processors
+parameter memory_model_parameter(std::optional<memory_model>& target,
+                                 std::string_view by_default = "each model's own, or rc11-lb");
+
+// " --memory-model rc11" if that was given, for a command that a message suggests.
+std::string memory_model_option(std::optional<memory_model> given);
 
 struct command {
   std::string name;

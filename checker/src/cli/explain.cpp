@@ -76,7 +76,7 @@ exit_status run_explain(const explain_arguments& arguments, const std::string& p
     print(fmt::format("warning: as written, {}\n", detail::printable(why_unsettled(each))));
     worst = std::max(worst, standing_of(each));
   }
-  print(fmt::format("{}", fmt::join(sections, "\n")));
+  print(fmt::format("{}{}", audit::memory_model_line(surveyed), fmt::join(sections, "\n")));
   return status_of(worst);
 }
 
@@ -94,6 +94,7 @@ command explain_command() {
               filters_parameter(arguments->filters),
               text("--ledger", "URL", "Where the link finds the ledger (default: docs/proofs)",
                    arguments->ledger_address),
+              memory_model_parameter(arguments->settings.memory_model),
               time_limit_parameter(arguments->settings.time_limit),
               jobs_parameter(arguments->settings.jobs),
           },

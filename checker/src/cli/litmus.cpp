@@ -20,6 +20,7 @@ namespace {
 struct litmus_arguments {
   std::vector<std::string> files;
   std::string engine_name = "rc11";
+  std::optional<fencepost::memory_model> memory_model;
   litmus::run_options options;
   bool json = false;
 };
@@ -48,6 +49,12 @@ void print_refusal(const std::string& path, const litmus::bad_test& error) {
 
 exit_status run_litmus(litmus_arguments arguments) {
   arguments.options.engine = arguments.engine_name == "rc11" ? engine::rc11 : engine::relacy;
+  if (arguments.options.engine == engine::relacy &&
+      arguments.memory_model == memory_model::rc11_lb) {
+    throw usage_error(
+        "--memory-model rc11-lb needs the rc11 engine: Relacy never lets a store overtake a load");
+  }
+  if (arguments.memory_model) arguments.options.memory_model = *arguments.memory_model;
   litmus::json_report report;
   bool conclusive = true;
   for (const std::string& path : arguments.files) {
@@ -82,6 +89,7 @@ command litmus_command() {
                   required(texts("FILE", "The litmus files", arguments->files)),
                   choice("--engine", {"rc11", "relacy"}, "The engine to run (default: rc11)",
                          arguments->engine_name),
+                  memory_model_parameter(arguments->memory_model, "rc11, as in herd7"),
                   time_limit_parameter(arguments->options.time_limit),
                   number("--unroll", "N", "How often a loop's body may run (default: 2)", 0,
                          litmus::max_unroll, arguments->options.unroll),

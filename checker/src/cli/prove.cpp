@@ -10,6 +10,7 @@
 #include "cli/command.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
+#include "ledger/changes.hpp"
 #include "ledger/directory.hpp"
 #include "ledger/pages.hpp"
 #include "process/batch.hpp"
@@ -45,7 +46,11 @@ searches_as_written search_both_ways(const std::vector<model>& models,
   std::size_t width = 0;
   for (const model& each : models) {
     const double limit = arguments.settings.time_limit;
-    jobs.push_back({&each, {.engine = engine::rc11, .time_limit = limit, .survey = true}});
+    jobs.push_back({&each,
+                    {.engine = engine::rc11,
+                     .time_limit = limit,
+                     .survey = true,
+                     .memory_model = arguments.settings.memory_model}});
     jobs.push_back({&each, {.engine = engine::relacy, .time_limit = limit}});
     width = std::max(width, detail::width_of(detail::printable(each.name)));
   }
@@ -77,15 +82,41 @@ detail::check_report only_problems(const detail::check_report& checked) {
   return detail::check_report(std::move(results));
 }
 
+// It only explains a failure, so one that is missing or damaged is as good as an empty one.
+ledger::record earlier_ledger(const std::string& directory) {
+  try {
+    return ledger::load(directory);
+  } catch (const std::runtime_error&) {
+    return {};
+  }
+}
+
+// Empty unless this run searched some model under another memory model than the ledger did.
+std::string memory_models_changed_since(const std::string& directory,
+                                        const detail::check_report& checked) {
+  ledger::record now;
+  for (const auto& [name, found] : checked.results) {
+    if (!found.memory_model) continue;
+    now.models.push_back(
+        {.name = name, .memory_model = std::string(to_string(*found.memory_model))});
+  }
+  std::string text;
+  for (const auto& [before, after, models] :
+       ledger::memory_model_changes(earlier_ledger(directory), now)) {
+    text += fmt::format(
+        "The ledger in {0} was made under the memory model {1}, but this run used {2} for {3}{4}.\n"
+        "To keep {1}, give `prove` --memory-model {1}, or leave that option out and give "
+        ".memory_model = \"{1}\" to each such model.\n",
+        detail::printable(directory), before, after, detail::printable(models.front()),
+        models.size() == 1 ? "" : " and " + detail::counted(models.size() - 1, "other model"));
+  }
+  return text;
+}
+
 // When a model fails, the orders that have changed since the ledger are the first suspects.
 std::string orders_changed_since(const std::string& directory,
                                  const std::vector<audit::surveyed_model>& surveyed) {
-  ledger::record earlier;
-  try {
-    earlier = ledger::load(directory);
-  } catch (const std::runtime_error&) {
-    return "";  // with no ledger to compare, the failure is all that there is to say
-  }
+  const ledger::record earlier = earlier_ledger(directory);
   std::string text;
   for (const audit::site& now : audit::sites_in_scope(surveyed, audit::scope::filtered)) {
     for (const ledger::site_entry& old : earlier.sites) {
@@ -107,19 +138,37 @@ exit_status refuse_ledger(const prove_arguments& arguments, detail::standing sta
   return status_of(standing);
 }
 
-bool confirm_ledger(const std::string& directory, const ledger::file_set& files,
-                    const std::string& program) {
-  const std::vector<ledger::difference> differences = ledger::compare(directory, files);
+std::string command_to_write_again(const prove_arguments& arguments, const std::string& program) {
+  std::string command = fmt::format("{} prove --out {}", detail::shell_word(program),
+                                    detail::shell_word(detail::printable(arguments.directory())));
+  for (const std::string& filter : arguments.filters) {
+    command += ' ' + detail::shell_word(detail::printable(filter));
+  }
+  return command + memory_model_option(arguments.settings.memory_model);
+}
+
+std::string differences_text(const std::string& directory,
+                             const std::vector<ledger::difference>& differences) {
+  std::string text;
   for (const auto& [file, what] : differences) {
     const std::string path = detail::printable((std::filesystem::path(directory) / file).string());
-    print(detail::printable_lines(fmt::format("{} {}", path, what), "  "));
+    text += detail::printable_lines(fmt::format("{} {}", path, what), "  ");
   }
+  return text;
+}
+
+bool confirm_ledger(const prove_arguments& arguments, const detail::check_report& checked,
+                    const ledger::file_set& files, const std::string& program) {
+  const std::string& directory = arguments.check;
+  const std::vector<ledger::difference> differences = ledger::compare(directory, files);
+  const std::string changed = memory_models_changed_since(directory, checked);
+  // After such a change every page differs, and would say so less plainly.
+  print(changed.empty() ? differences_text(directory, differences) : changed);
   const std::string shown = detail::printable(directory);
   print(differences.empty()
             ? fmt::format("The ledger in {} is up to date.\n", shown)
-            : fmt::format("FAILED: the ledger in {} is not up to date. To write it again: {} "
-                          "prove --out {}\n",
-                          shown, detail::shell_word(program), detail::shell_word(shown)));
+            : fmt::format("FAILED: the ledger in {} is not up to date. To write it again: {}\n",
+                          shown, command_to_write_again(arguments, program)));
   return differences.empty();
 }
 
@@ -127,6 +176,13 @@ std::string tally_text(const ledger::record& recorded) {
   std::vector<detail::table_row> rows = ledger::tally(recorded);
   for (detail::table_row& row : rows) row[0] = detail::printable(row[0]);
   return detail::align_table(rows, "");
+}
+
+std::string memory_model_summary(const detail::check_report& checked) {
+  detail::memory_models_used used;
+  for (const auto& [name, found] : checked.results) used.add(name, found);
+  const std::string sentence = used.sentence();
+  return sentence.empty() ? "" : sentence + '\n';
 }
 
 std::string unproven_sites(const audit::report& audited, const report_options& options) {
@@ -155,6 +211,7 @@ exit_status run_prove(const prove_arguments& arguments, const std::string& progr
   const auto [checked, surveyed] = search_both_ways(models, arguments);
   if (checked.overall() != detail::standing::holds) {
     print(detail::check_findings(only_problems(checked), options, false) + '\n');
+    print(memory_models_changed_since(arguments.directory(), checked));
     print(orders_changed_since(arguments.directory(), surveyed));
     return refuse_ledger(arguments, checked.overall());
   }
@@ -169,12 +226,13 @@ exit_status run_prove(const prove_arguments& arguments, const std::string& progr
   const ledger::evidence compiled = ledger::compile(models, checked, audited);
   const ledger::file_set files = ledger::render(compiled);
   if (!arguments.out.empty()) ledger::store(arguments.out, files);
-  print(tally_text(compiled.recorded) + '\n');
+  print(tally_text(compiled.recorded) + '\n' + memory_model_summary(checked));
   if (!arguments.out.empty()) {
     print(fmt::format("Wrote {} to {}.\n", detail::counted(files.size(), "file"),
                       detail::printable(arguments.out)));
   }
-  const bool current = arguments.check.empty() || confirm_ledger(arguments.check, files, program);
+  const bool current =
+      arguments.check.empty() || confirm_ledger(arguments, checked, files, program);
   if (arguments.strict && audited.overall() != detail::standing::holds) {
     print(audit::summary_text(audited));
     if (current) return status_of(audited.overall());
@@ -197,6 +255,7 @@ command prove_command() {
               text("--check", "DIR", "Fail unless the ledger there is up to date",
                    arguments->check),
               flag("--strict", "Also fail if a site is removable or unreached", arguments->strict),
+              memory_model_parameter(arguments->settings.memory_model),
               time_limit_parameter(arguments->settings.time_limit),
               jobs_parameter(arguments->settings.jobs),
               flag("--verbose", "Also print each engine's verdict on each model",

@@ -45,6 +45,7 @@ command repair_command() {
       .parameters =
           {
               required(texts("FILTER", "Globs on the models' names", arguments->filters)),
+              memory_model_parameter(arguments->settings.memory_model),
               time_limit_parameter(arguments->settings.time_limit),
               jobs_parameter(arguments->settings.jobs),
               flag("--json", "Print one JSON object instead of text", arguments->json),

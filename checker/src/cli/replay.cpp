@@ -58,6 +58,9 @@ exit_status run_replay(replay_arguments arguments, const std::string& program) {
   if (found.failure) {
     if (arguments.format == "text") {
       print(fmt::format("--- {}: failed\n", title));
+      if (found.memory_model) {
+        print(fmt::format("under the memory model {}\n", to_string(*found.memory_model)));
+      }
       for (const auto& [site, order] : request.overrides) {
         print(fmt::format("with {} as {} in place of {}\n", detail::printable(site.name),
                           to_string(order), to_string(site.order)));

@@ -112,6 +112,16 @@ void add_new_races(change_section& races, const model_entry* old, const model_en
   }
 }
 
+// One row for all the models that made the same move, since an option moves every one.
+std::string memory_model_section(const record& before, const record& after) {
+  change_section section("Memory models changed", {"before", "after", "models"});
+  for (memory_model_change& each : memory_model_changes(before, after)) {
+    for (std::string& name : each.models) name = code(name);
+    section.add({each.before, each.after, fmt::format("{}", fmt::join(each.models, ", "))});
+  }
+  return section.text();
+}
+
 std::string model_changes(const record& before, const record& after) {
   change_section removed("Models removed", {"model", "claim"});
   change_section smaller("Models made smaller", {"model", "how"});
@@ -139,8 +149,23 @@ std::string model_changes(const record& before, const record& after) {
 
 }  // namespace
 
+std::vector<memory_model_change> memory_model_changes(const record& before, const record& after) {
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> moves;
+  for (const auto& [name, entries] : pair_by_name(before.models, after.models)) {
+    const auto [old, now] = entries;
+    if (old == nullptr || now == nullptr || old->memory_model == now->memory_model) continue;
+    if (old->memory_model.empty() || now->memory_model.empty()) continue;
+    moves[{old->memory_model, now->memory_model}].push_back(name);
+  }
+  std::vector<memory_model_change> changes;
+  changes.reserve(moves.size());
+  for (const auto& [move, models] : moves) changes.push_back({move.first, move.second, models});
+  return changes;
+}
+
 std::string describe_changes(const record& before, const record& after) {
-  std::string changes = site_changes(before, after) + model_changes(before, after);
+  std::string changes = memory_model_section(before, after) + site_changes(before, after) +
+                        model_changes(before, after);
   if (before.memory != after.memory) {
     changes += fmt::format("\nThe memory checked for races changed from {} to {}.\n",
                            code(before.memory), code(after.memory));

@@ -58,6 +58,7 @@ model_entry enter_model(const model& entered, const detail::check_report& checke
   for (const auto& [name, found] : checked.results) {
     if (name != entered.name) continue;
     entry.searches.push_back({word_for(found.engine), word_for(found.verdict), found.executions});
+    if (found.memory_model) entry.memory_model = word_for(*found.memory_model);
     if (found.engine != engine::rc11 || found.verdict != verdict::exhausted) continue;
     entry.threads = found.threads;
     entry.operations = found.operations;

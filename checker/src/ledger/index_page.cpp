@@ -12,23 +12,52 @@ namespace {
 constexpr std::string_view how_to_read = R"(## How to read this
 
 A model is a small program with a claim. A site is one memory order in the source. Each site was
-weakened by each smallest step, and the models that reach it were run again under `rc11`.
+weakened by each smallest step, and the engine `rc11` ran the models that reach it again.
 
 | Status | Meaning |
 |---|---|
 | needed | Every step makes some model fail. A weaker order still allows the same counterexample. |
-| load-buffering | The only steps that survive add a load-buffering race, which RC11 cannot judge. |
-| relaxed | It is already relaxed, and some model runs it. |
+{}| relaxed | It is already relaxed, and some model runs it. |
 | removable | Some step survives every model. The order is too strong, or a model is missing. |
 | unreached | No model runs it, so there is no evidence. |
 
-`rc11` visits every execution that the RC11 memory model allows within a model's bounds. `relacy` is
-an independent checker, which misses some. The evidence is only as strong as the models: it says
-nothing of more threads, more operations or other uses.
-
+The engine `rc11` searches the executions that a model's memory model allows within its bounds.
+`relacy` is an independent checker, which misses some. The evidence is only as strong as the models:
+it says nothing of more threads, more operations or other uses.
+{}
 In a counterexample, bold steps are those that the failure is about. A read is *stale* if a newer
 write stands above it, and *sync* if it acquired what another thread released.
+{})";
+
+constexpr std::string_view load_buffering_row =
+    "| load-buffering | The only steps that survive add a load-buffering race, which RC11 cannot "
+    "judge. |\n";
+
+constexpr std::string_view about_rc11_lb = R"(
+Under the memory model `rc11-lb`, a store may overtake an earlier load of its thread unless an order
+or a dependency holds it back, as on Arm, POWER and RISC-V. The rest is RC11.
 )";
+
+constexpr std::string_view about_rc11 = R"(
+The memory model `rc11` is RC11. It forbids every cycle in which a store overtakes an earlier load of
+its thread, although C++20 allows some.
+)";
+
+constexpr std::string_view about_overtaking =
+    "A write that *overtakes* a read follows that read in its thread, but took effect before it.\n";
+
+std::size_t count_under(const record& recorded, std::string_view memory_model) {
+  return std::count_if(recorded.models.begin(), recorded.models.end(),
+                       [&](const model_entry& each) { return each.memory_model == memory_model; });
+}
+
+std::string reading_guide(const record& recorded) {
+  const bool strict = count_under(recorded, "rc11") > 0;
+  const bool cyclic = count_under(recorded, "rc11-lb") > 0;
+  return fmt::format(how_to_read, strict ? load_buffering_row : "",
+                     fmt::format("{}{}", cyclic ? about_rc11_lb : "", strict ? about_rc11 : ""),
+                     cyclic ? about_overtaking : "");
+}
 
 struct suite_counts {
   std::uint64_t models = 0;
@@ -49,17 +78,32 @@ std::map<std::string, suite_counts> count_by_suite(const record& recorded) {
 }
 
 // A ledger has no undecided site.
-const std::vector<std::string> tallied_statuses{"needed", "load-buffering", "relaxed", "removable",
-                                                "unreached"};
+std::vector<std::string> tallied_statuses(const record& recorded) {
+  std::vector<std::string> statuses{"needed", "load-buffering", "relaxed", "removable",
+                                    "unreached"};
+  if (count_under(recorded, "rc11") == 0) std::erase(statuses, "load-buffering");
+  return statuses;
+}
 
-markdown_row tally_row(const std::string& title, suite_counts counts) {
+markdown_row tally_row(const std::string& title, suite_counts counts,
+                       const std::vector<std::string>& statuses) {
   markdown_row row{title, detail::with_commas(counts.models),
                    detail::with_commas(counts.executions["rc11"]),
                    detail::with_commas(counts.executions["relacy"])};
-  for (const std::string& each : tallied_statuses) {
+  for (const std::string& each : statuses) {
     row.push_back(detail::with_commas(counts.sites[each]));
   }
   return row;
+}
+
+std::string memory_model_sentence(const record& recorded) {
+  const std::size_t strict = count_under(recorded, "rc11");
+  const std::size_t cyclic = count_under(recorded, "rc11-lb");
+  if (strict == 0) return cyclic == 0 ? "" : "Memory model: `rc11-lb`.\n";
+  if (cyclic == 0) return "Memory model: `rc11`.\n";
+  return fmt::format(
+      "Memory model: `rc11-lb` for {} and `rc11` for {}; each one's entry says which.\n",
+      detail::counted(cyclic, "model"), detail::with_commas(strict));
 }
 
 std::string memory_sentence(const record& recorded) {
@@ -79,14 +123,15 @@ std::string page_mark(std::string_view file) {
 
 std::vector<markdown_row> tally(const record& recorded) {
   std::vector<markdown_row> rows{{"suite", "models", "rc11 executions", "relacy executions"}};
-  rows[0].insert(rows[0].end(), tallied_statuses.begin(), tallied_statuses.end());
+  const std::vector<std::string> statuses = tallied_statuses(recorded);
+  rows[0].insert(rows[0].end(), statuses.begin(), statuses.end());
   for (const auto& [suite, counts] : count_by_suite(recorded)) {
-    rows.push_back(tally_row(suite, counts));
+    rows.push_back(tally_row(suite, counts, statuses));
   }
   suite_counts total;
   for (const model_entry& each : recorded.models) total.add(each);
   for (const site_entry& each : recorded.sites) ++total.sites[each.status];
-  rows.push_back(tally_row("total", total));
+  rows.push_back(tally_row("total", total, statuses));
   return rows;
 }
 
@@ -102,8 +147,9 @@ std::string index_page(const record& recorded) {
   return fmt::format(
       "{}\n\n# Memory-ordering proofs\n\nThe evidence for each memory order, at a link that a "
       "review can cite. [{}]({}) has it as data.\n{}\n{}\n{}\n## Sites\n\n{}",
-      page_mark(index_file), record_file, record_file, memory_sentence(recorded),
-      markdown_table(suites), how_to_read, markdown_table(sites));
+      page_mark(index_file), record_file, record_file,
+      memory_model_sentence(recorded) + memory_sentence(recorded), markdown_table(suites),
+      reading_guide(recorded), markdown_table(sites));
 }
 
 file_set render(const evidence& compiled) {

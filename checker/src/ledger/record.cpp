@@ -18,6 +18,7 @@ using word_list = std::initializer_list<std::string_view>;
 const word_list order_words{"relaxed", "acquire", "release", "acq_rel", "seq_cst"};
 const word_list status_words{"needed",    "load-buffering", "relaxed",
                              "removable", "unreached",      "undecided"};
+const word_list memory_model_words{"rc11-lb", "rc11", ""};
 const word_list verdict_words{"exhausted",  "bounded", "sampled", "failed",
                               "incomplete", "vacuous", "skipped"};
 
@@ -37,6 +38,7 @@ void for_each_field(Entry& entry, Field field) {
     field("suite", entry.suite);
     field("claim", entry.claim);
     field("expect", entry.expect);
+    field("memory_model", entry.memory_model, memory_model_words);
     field("threads", entry.threads);
     field("operations", entry.operations);
     field("spurious", entry.spurious);
@@ -105,7 +107,7 @@ const read_json& member_of(const read_json& object, const char* key, const std::
 
 void expect_word(const read_json& from, const std::string& path, word_list words) {
   std::string listed = "one of";
-  for (const std::string_view word : words) (listed += ' ') += word;
+  for (const std::string_view word : words) (listed += ' ') += word.empty() ? R"("")" : word;
   const auto& found = from.get_ref<const std::string&>();
   expect_that(std::find(words.begin(), words.end(), found) != words.end(), path, listed);
 }
@@ -152,6 +154,23 @@ read_json parse_json(std::string_view text) {
   }
 }
 
+// Format 1 names no memory model, because there was only rc11.
+record decode_format_1(read_json& whole) {
+  if (const auto models = whole.find("models"); models != whole.end() && models->is_array()) {
+    for (read_json& each : *models) {
+      if (each.is_object()) each["memory_model"] = "";
+    }
+  }
+  record read;
+  decode(whole, "", read);
+  for (model_entry& model : read.models) {
+    for (const search_entry& each : model.searches) {
+      if (each.engine == "rc11" && each.verdict != "skipped") model.memory_model = "rc11";
+    }
+  }
+  return read;
+}
+
 }  // namespace
 
 std::string write_record(const record& written) {
@@ -161,7 +180,7 @@ std::string write_record(const record& written) {
 }
 
 record read_record(std::string_view text) {
-  const read_json whole = parse_json(text);
+  read_json whole = parse_json(text);
   const auto maker = whole.find("generator");
   if (maker == whole.end() || *maker != std::string(generator)) {
     throw bad_ledger("it is not a ledger that `fencepost prove` wrote");
@@ -173,7 +192,8 @@ record read_record(std::string_view text) {
                         ", and this program reads format " + std::to_string(format_version) +
                         "; use a newer Fencepost");
   }
-  expect_that(format == format_version, "/format", std::to_string(format_version));
+  if (format == 1) return decode_format_1(whole);
+  expect_that(format == format_version, "/format", "from 1 to " + std::to_string(format_version));
   record read;
   decode(whole, "", read);
   return read;

@@ -12,7 +12,7 @@
 
 namespace fencepost::ledger {
 
-inline constexpr std::uint64_t format_version = 1;
+inline constexpr std::uint64_t format_version = 2;
 inline constexpr std::size_t max_file_size = std::size_t{64} << 20;
 inline constexpr std::string_view record_file = "ledger.json";
 inline constexpr std::string_view index_file = "README.md";
@@ -40,7 +40,8 @@ struct model_entry {
   std::string suite{};
   std::string claim{};
   std::string expect{};
-  std::uint64_t threads = 0;  // this and the next are 0 unless rc11 exhausted the model
+  std::string memory_model{};  // none if the rc11 engine skips the model
+  std::uint64_t threads = 0;   // this and the next are 0 unless rc11 exhausted the model
   std::uint64_t operations = 0;
   std::uint64_t spurious = 0;
   std::optional<std::uint64_t> relacy_preemptions{};
@@ -109,6 +110,7 @@ struct future_ledger : bad_ledger {
 std::string write_record(const record& written);
 
 // Throws bad_ledger, which says what is wrong and where. Keys that it does not know are ignored.
+// It reads every earlier format too.
 record read_record(std::string_view text);
 
 }  // namespace fencepost::ledger

@@ -23,6 +23,8 @@ std::string saw_cell(const detail::shown_step& shown) {
   }
   if (shown.step.stale) parts.emplace_back("*stale*");
   if (shown.step.synchronises) parts.emplace_back("*sync*");
+  if (shown.overtakes != 0) parts.push_back(fmt::format("*overtakes* step {}", shown.overtakes));
+  for (const int write : shown.passed_by) parts.push_back(fmt::format("passed by step {}", write));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
@@ -129,10 +131,11 @@ class page_writer {
                           counted(model.operations, "atomic operation"));
     }
     text += counted(model.spurious, "spurious failure") + " per thread\n";
+    if (!model.memory_model.empty()) text += "- Memory model: " + model.memory_model + '\n';
     for (const search_entry& each : model.searches) {
       text += fmt::format("- {}: {}\n", each.engine, search_cell(model, each));
     }
-    if (!is_exhausted_by_rc11(model)) return text;
+    if (!is_exhausted_by_rc11(model) || model.memory_model != "rc11") return text;
     return text + "- Load-buffering races: " + race_list(model.load_buffering_races) + '\n';
   }
 

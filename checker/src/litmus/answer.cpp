@@ -92,6 +92,7 @@ answer run(const test& asked, const std::string& file, const run_options& option
   // In herd7 every weak CAS may fail, so the bound is one that no thread can reach.
   model_options model;
   model.spurious = static_cast<int>(model.max_steps);
+  model.memory_model = options.memory_model;
   const result searched = explore([&] { program.run(); }, model,
                                   {.engine = options.engine, .time_limit = options.time_limit});
 
@@ -100,6 +101,7 @@ answer run(const test& asked, const std::string& file, const run_options& option
     tally(asked, terms, program.final_values(outcome), executions, found);
   }
   if (options.engine == engine::rc11) {
+    found.memory_model = options.memory_model;
     found.load_buffering_race = !searched.load_buffering_races.empty();
   }
 

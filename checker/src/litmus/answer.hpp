@@ -20,6 +20,8 @@ struct run_options {
   fencepost::engine engine = engine::rc11;
   double time_limit = 0;  // seconds, or 0 for none
   int unroll = 2;         // how often a loop's body may run; herd7 has the same default
+  // For the rc11 engine. The default is herd7's, so that the answers can be compared.
+  fencepost::memory_model memory_model = memory_model::rc11;
 };
 
 // How a search ended. After any but the first, the states and the counts are those found so far.
@@ -27,6 +29,7 @@ enum class ending : std::uint8_t { exhausted, data_race, loop_limit, stopped };
 
 struct answer {
   fencepost::engine engine = engine::rc11;
+  std::optional<fencepost::memory_model> memory_model{};  // empty for Relacy
   litmus::ending ending = ending::stopped;
   std::string reason{};                   // why the search was not exhausted
   std::set<std::vector<value>> states{};  // each gives the values of test::shown

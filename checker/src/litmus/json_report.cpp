@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "litmus/report.hpp"
+#include "report/result_json.hpp"
 
 namespace fencepost::litmus {
 namespace {
@@ -23,6 +24,7 @@ void json_report::add(const std::string& file, const test& asked, const answer& 
       entry_line({{"file", file},
                   {"name", asked.name},
                   {"engine", to_string(found.engine)},
+                  {"memory_model", detail::memory_model_json(found.memory_model)},
                   {"states", state_lines(asked, found)},
                   {"observation", found.observation()},
                   {"race", found.ending == ending::data_race},

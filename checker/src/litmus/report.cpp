@@ -126,6 +126,7 @@ std::string text_report(const test& asked, const answer& found) {
   text += fmt::format("Observation {} {} {} {}\n", name, found.observation(), found.satisfying,
                       found.refuting);
   text += fmt::format("Time {} {:.2f}\n", name, found.seconds);
+  if (found.memory_model) text += fmt::format("Model {}\n", to_string(*found.memory_model));
   for (const std::string& sentence : caveats(found))
     text += fmt::format("Note: {}\n", detail::printable(sentence));
   return text + '\n';

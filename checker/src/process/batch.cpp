@@ -25,6 +25,14 @@ void read_debug_information(const model& searched) {
   }
 }
 
+// A process that dies without a word leaves a result that does not say what it searched under.
+void name_memory_model(const search_job& job, result& found) {
+  const model_options& options = job.searched->options;
+  const bool searched = found.engine == engine::rc11 && found.verdict != verdict::skipped &&
+                        options.memory_model.unknown.empty() && !job.search.schedule;
+  if (searched && !found.memory_model) found.memory_model = memory_model_of(options, job.search);
+}
+
 class batch_runner {
  public:
   batch_runner(std::span<const search_job> jobs, const batch_options& options)
@@ -95,6 +103,7 @@ class batch_runner {
       }
       if (found->failure && started_ < jobs_.size())
         read_debug_information(*jobs_[entry->first].searched);
+      name_memory_model(jobs_[entry->first], *found);
       results_[entry->first] = std::move(*found);
       entry = running_.erase(entry);
     }

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "report/check_report.hpp"
+#include "report/result_json.hpp"
 
 namespace fencepost::detail {
 namespace {
@@ -21,14 +22,6 @@ json outcomes_json(const result& found) {
   return json::object_t(counts.begin(), counts.end());
 }
 
-json failure_json(const failure& failed) {
-  return {{"kind", to_string(failed.kind)},
-          {"message", failed.message},
-          {"replay", failed.replay},
-          {"file", failed.place.file},
-          {"line", failed.place.line}};
-}
-
 json result_json(const named_result& entry) {
   const result& found = entry.found;
   json races = json::array();
@@ -37,6 +30,7 @@ json result_json(const named_result& entry) {
   }
   return {{"name", entry.name},
           {"engine", to_string(found.engine)},
+          {"memory_model", memory_model_json(found.memory_model)},
           {"verdict", to_string(found.verdict)},
           {"ok", found.ok},
           {"message", found.message},
@@ -48,7 +42,7 @@ json result_json(const named_result& entry) {
           {"reached", found.reached},
           {"load_buffering_races", races},
           {"notes", found.notes},
-          {"failure", found.failure ? failure_json(*found.failure) : json()}};
+          {"failure", failure_json(found.failure)}};
 }
 
 json disagreement_json(const disagreement& disputed) {

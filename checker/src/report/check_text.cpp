@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "report/check_report.hpp"
+#include "report/memory_models.hpp"
 #include "report/result_text.hpp"
 #include "report/text.hpp"
 
@@ -104,17 +105,21 @@ std::string tally(const check_report& report) {
 std::string coverage(const check_report& report) {
   std::set<std::string_view> memories;
   std::size_t races = 0;
-  bool sought = false;
+  memory_models_used used;
   for (const named_result& entry : report.results) {
     if (entry.found.verdict == verdict::skipped) continue;
     memories.insert(entry.found.memory);
     races += entry.found.load_buffering_races.size();
-    sought |= entry.found.engine == engine::rc11;
+    used.add(entry.name, entry.found);
   }
-  std::string found = races == 0 ? "none found" : with_commas(races);
-  if (!sought) found = "only rc11 looks for them";
-  return fmt::format("Memory checked for races: {}. Load-buffering races: {}.\n",
-                     fmt::join(memories, ", "), found);
+  std::string text = used.sentence();
+  if (!text.empty()) text += ' ';
+  text += fmt::format("Memory checked for races: {}.", fmt::join(memories, ", "));
+  if (used.contains(memory_model::rc11)) {
+    text +=
+        fmt::format(" Load-buffering races: {}.", races == 0 ? "none found" : with_commas(races));
+  }
+  return text + '\n';
 }
 
 std::string conclusion(const check_report& report) {

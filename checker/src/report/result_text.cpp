@@ -23,9 +23,11 @@ std::string detail::describe_race(const load_buffering_race& race) {
 }
 
 std::string to_text(const result& found, const report_options& options) {
-  std::string text = fmt::format("{} under {}: {}, memory checked: {}\n", to_string(found.verdict),
+  std::string text = fmt::format("{} under {}: {}, memory checked: {}", to_string(found.verdict),
                                  to_string(found.engine),
                                  detail::counted(found.executions, "execution"), found.memory);
+  if (found.memory_model) text += fmt::format(", memory model: {}", to_string(*found.memory_model));
+  text += '\n';
   if (!found.message.empty()) text += detail::printable_lines(found.message, "  ");
   if (!found.outcomes.empty()) text += "outcomes:\n" + detail::outcome_lines(found);
   for (const load_buffering_race& race : found.load_buffering_races) {

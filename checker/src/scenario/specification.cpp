@@ -77,6 +77,8 @@ void require_usable(const scenario_options& options, int cases) {
   demand(!options.model.expect.kind && options.model.expect.unknown.empty(),
          ".expect has no meaning here; look at the result's failure instead");
   demand(options.model.engines.rc11, ".engines must include rc11");
+  demand(options.model.memory_model.unknown.empty(), ".memory_model is {}; use rc11-lb or rc11",
+         options.model.memory_model.unknown);
 }
 
 std::vector<planned_call> plan(const any_specification& spec, const scenario& calls) {

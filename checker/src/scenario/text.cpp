@@ -49,6 +49,9 @@ std::string options_source(const model_options& options) {
     text += fmt::format(", .stack_size = {}", options.stack_size);
   }
   if (options.check_leaks) text += ", .check_leaks = true";
+  if (options.memory_model.chosen != usual.memory_model.chosen) {
+    text += fmt::format(R"(, .memory_model = "{}")", to_string(options.memory_model.chosen));
+  }
   return text;
 }
 
@@ -121,9 +124,10 @@ std::string detail::model_source(const any_specification& spec, const scenario& 
 }
 
 std::string to_text(const scenario_result& found, const report_options& options) {
-  std::string text = fmt::format("{}: {} with {}, seed={}\n", to_string(found.verdict),
+  std::string text = fmt::format("{}: {} with {} under {}, seed={}\n", to_string(found.verdict),
                                  detail::counted(found.scenarios, "scenario"),
-                                 detail::counted(found.executions, "execution"), found.seed);
+                                 detail::counted(found.executions, "execution"),
+                                 to_string(found.memory_model), found.seed);
   if (!found.message.empty()) text += detail::printable_lines(found.message, "  ");
   for (const load_buffering_race& race : found.load_buffering_races) {
     text += "warning: " + detail::describe_race(race) + '\n';

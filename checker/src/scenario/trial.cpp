@@ -10,7 +10,11 @@ namespace fencepost::detail {
 
 scenario_trial::scenario_trial(const any_specification& spec, const scenario_options& options,
                                std::uint64_t seed)
-    : spec_(spec), options_(options), found_{.verdict = verdict::sampled, .seed = seed} {}
+    : spec_(spec),
+      options_(options),
+      found_{.verdict = verdict::sampled,
+             .seed = seed,
+             .memory_model = options.model.memory_model.chosen} {}
 
 result scenario_trial::explore_one(const scenario& calls) const {
   model_options each = options_.model;

@@ -49,8 +49,17 @@ std::string bytes_in(const json& digits) {
   return boost::algorithm::unhex(digits.get<std::string>());
 }
 
+// The release that wrote it had only the one memory model.
+result result_from_format_1(const std::string& bytes) {
+  result found = detail::unpack_or_throw(migrate_format_1(bytes));
+  if (found.engine == engine::rc11 && found.verdict != verdict::skipped) {
+    found.memory_model = memory_model::rc11;
+  }
+  return found;
+}
+
 result result_from(const std::string& bytes, const json& format) {
-  if (format == 1) return detail::unpack_or_throw(migrate_format_1(bytes));
+  if (format == 1) return result_from_format_1(bytes);
   if (is_nested_too_deeply(bytes)) throw bad_shards("is nested too deeply to be a shard");
   return detail::unpack_or_throw(bytes);
 }

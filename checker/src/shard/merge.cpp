@@ -12,6 +12,19 @@ bool same_search(const search& a, const search& b) {
   return a.searched.name == b.searched.name && a.found.engine == b.found.engine;
 }
 
+// For shards with the same searches.
+std::string memory_model_difference(const record& a, const record& b) {
+  for (std::size_t i = 0; i < a.searches.size(); ++i) {
+    const std::optional<memory_model> one = a.searches[i].found.memory_model;
+    const std::optional<memory_model> other = b.searches[i].found.memory_model;
+    if (!one || !other || one == other) continue;
+    return fmt::format("they searched {} under different memory models, {} and {}",
+                       a.searches[i].searched.name, fencepost::to_string(*one),
+                       fencepost::to_string(*other));
+  }
+  return "";
+}
+
 // Empty if they belong together.
 std::string difference(const record& a, const record& b) {
   if (a.shard.count != b.shard.count) {
@@ -22,7 +35,8 @@ std::string difference(const record& a, const record& b) {
                   same_search)) {
     return "they chose different models or engines";
   }
-  return a.time_limit != b.time_limit ? "they had different time limits" : "";
+  return a.time_limit != b.time_limit ? "they had different time limits"
+                                      : memory_model_difference(a, b);
 }
 
 void require_one_run(const std::vector<record>& shards) {

@@ -48,8 +48,8 @@ TEST(audit, gives_the_known_answers) {
                                   {"counter.add", "removable relaxed"},
                                   {"counter.read", "removable relaxed"},
                                   {"credit.add", "relaxed relaxed"},
-                                  {"credit.done", "load-buffering release"},
-                                  {"credit.see_done", "load-buffering acquire"},
+                                  {"credit.done", "needed release"},
+                                  {"credit.see_done", "needed acquire"},
                                   {"credit.take", "relaxed relaxed"},
                                   {"dekker.announce", "needed seq_cst"},
                                   {"dekker.look", "needed seq_cst"},
@@ -81,8 +81,25 @@ TEST(audit, does_not_depend_on_jobs) {
 TEST(audit, counts_only_the_sites_that_a_filter_reaches) {
   const finished run = known({"audit", "dekker.*", "credit.*", "branch.*"});
   EXPECT_EQ(run.status, 0);
-  EXPECT_THAT(run.out, HasSubstr("7 sites: 2 needed, 2 load-buffering, 3 relaxed"));
+  EXPECT_THAT(run.out, HasSubstr("7 sites: 4 needed, 3 relaxed.\nMemory model: rc11-lb. "));
   EXPECT_THAT(run.out, HasSubstr("applies branch.swap_fails"));
+}
+
+TEST(audit, can_only_warn_of_load_buffering_under_rc11) {
+  const finished run = known({"audit", "credit.*", "--json", "--memory-model", "rc11"});
+  EXPECT_EQ(run.status, 0);
+  EXPECT_EQ(json::parse(run.out)["models"][0].at("memory_model"), "rc11");
+  EXPECT_EQ(statuses_in(run).at("credit.done"), "load-buffering release");
+  EXPECT_EQ(statuses_in(run).at("credit.see_done"), "load-buffering acquire");
+}
+
+TEST(audit, never_speaks_of_load_buffering_under_rc11_lb) {
+  EXPECT_THAT(known({"audit", "--suggest", "--verbose"}).out, Not(HasSubstr("-buffering")));
+}
+
+TEST(audit, suggests_a_command_with_the_same_memory_model) {
+  EXPECT_THAT(known({"audit", "counter.*", "--memory-model", "rc11"}).out,
+              HasSubstr("`audit --suggest --memory-model rc11`"));
 }
 
 TEST(audit, keeps_a_counterexample_that_replays_for_each_step) {
@@ -165,6 +182,14 @@ TEST(repair, changes_nothing_in_a_model_that_holds_or_does_not_finish) {
   EXPECT_EQ(awkward({"repair", "unfinished.as_written"}).status, 3);
 }
 
+TEST(repair, and_explain_name_the_memory_model) {
+  EXPECT_THAT(awkward({"repair", "loose.mailbox"}).out, HasSubstr("Memory model: rc11-lb.\n"));
+  EXPECT_THAT(known({"repair", "dekker.*", "--memory-model", "rc11"}).out,
+              HasSubstr("Memory model: rc11.\n"));
+  EXPECT_THAT(known({"explain", "credit.done", "--memory-model", "rc11"}).out,
+              testing::AllOf(HasSubstr("Memory model: rc11.\n"), HasSubstr("**load-buffering**")));
+}
+
 TEST(explain, prints_the_evidence_and_a_link) {
   const finished run = known({"explain", "dekker.look", "--ledger", "https://example.org/p/"});
   EXPECT_EQ(run.status, 0);
@@ -189,6 +214,7 @@ TEST_F(ci_reports, put_a_removable_site_on_its_line) {
   ASSERT_EQ(results.size(), 2);
   EXPECT_EQ(results[0]["ruleId"], "removable");
   EXPECT_EQ(results[0]["locations"][0]["physicalLocation"]["region"]["startLine"], 500);
+  EXPECT_THAT(results[0]["message"]["text"], HasSubstr("Memory model: rc11-lb."));
   EXPECT_THAT(read_whole(path("j")),
               HasSubstr(R"(name="sites" tests="4" failures="2" errors="0")"));
 }
@@ -202,6 +228,7 @@ TEST_F(ci_reports, tell_a_failure_from_an_unfinished_search) {
   EXPECT_EQ(results[0]["ruleId"], "check");
   EXPECT_THAT(results[0]["relatedLocations"].dump(), HasSubstr("loose.send (relaxed)"));
   EXPECT_EQ(results[1]["ruleId"], "incomplete");
+  EXPECT_THAT(read_whole(path("j")), HasSubstr("memory model: rc11-lb"));
   EXPECT_THAT(read_whole(path("j")), HasSubstr(R"(tests="3" failures="1" errors="1")"));
 }
 

@@ -31,13 +31,52 @@ TEST_F(prove, records_claims_bounds_partners_and_counterexamples) {
   const std::string page = files().at("project.md");
   for (const char* part :
        {"Claim: A receiver sees the payload.", "2 threads, 4 atomic operations, 1 spurious failure",
-        "rc11: exhausted, 2 executions", "relacy: exhausted", "Load-buffering races: none",
+        "rc11: exhausted, 2 executions", "relacy: exhausted", "Memory model: rc11-lb",
         "<a id=\"site-project.send\">", "Releases to: [`project.receive`](#site-project.receive)",
         "| step | main | thread 1 | thread 2 |", "```mermaid\nflowchart"}) {
     EXPECT_THAT(page, HasSubstr(part));
   }
   EXPECT_THAT(files().at("project_extra.md"), HasSubstr("Claim: Is empty."));
   for (const auto& file : files()) EXPECT_THAT(file.second, Not(HasSubstr("awkward.cpp")));
+}
+
+TEST_F(prove, has_load_buffering_caveats_only_under_rc11) {
+  ASSERT_EQ(write().status, 0);
+  for (const auto& file : files()) EXPECT_THAT(file.second, Not(HasSubstr("-buffering")));
+  EXPECT_THAT(files().at("README.md"), HasSubstr("Memory model: `rc11-lb`."));
+
+  ASSERT_EQ(known({"prove", "credit.*", "--out", path("proofs"), "--memory-model", "rc11"}).status,
+            0);
+  EXPECT_THAT(files().at("README.md"), HasSubstr("| needed | load-buffering | relaxed |"));
+  EXPECT_THAT(files().at("README.md"), HasSubstr("\n| load-buffering | The only steps"));
+  for (const char* part :
+       {"Memory model: rc11\n", "Load-buffering races: none", "gains a load-buffering race"}) {
+    EXPECT_THAT(files().at("credit.md"), HasSubstr(part));
+  }
+}
+
+TEST_F(prove, shows_the_cycle_that_an_order_prevents) {
+  ASSERT_EQ(known({"prove", "credit.*", "--out", path("proofs")}).status, 0);
+  EXPECT_THAT(files().at("credit.md"), testing::ContainsRegex("overtakes. step.*passed by step"));
+}
+
+TEST_F(prove, check_and_diff_say_when_the_memory_model_changes) {
+  awkward({"prove", "project*", "--out", path("proofs"), "--memory-model", "rc11"});
+  EXPECT_EQ(
+      awkward({"prove", "project*", "--check", path("proofs"), "--memory-model", "rc11"}).status,
+      0);
+  const finished run = confirm();
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.out, HasSubstr("was made under the memory model rc11, but this run used rc11-lb "
+                                 "for project.delivers and 1 other model.\nTo keep rc11, give"));
+  EXPECT_THAT(run.out, Not(HasSubstr("stale or edited")));
+
+  write("", "cyclic");
+  EXPECT_THAT(awkward({"diff", path("proofs"), path("cyclic")}).out,
+              HasSubstr("| rc11 | rc11-lb | `project.delivers`, `project_extra.is_empty` |"));
+  EXPECT_THAT(
+      awkward({"prove", "project*", "--check", path("cyclic"), "--memory-model", "rc11"}).out,
+      testing::EndsWith(" 'project*' --memory-model rc11\n"));
 }
 
 TEST_F(prove, writes_the_same_bytes_whatever_the_jobs) {
@@ -135,8 +174,8 @@ TEST_F(prove, mends_a_damaged_ledger_but_leaves_a_newer_one) {
   write_whole(path("proofs/ledger.json"), "<<<<<<< HEAD\n");
   EXPECT_EQ(write().status, 0);
   EXPECT_EQ(confirm().status, 0);
-  edit_file("proofs/ledger.json", "\"format\": 1", "\"format\": 2");
-  EXPECT_THAT(write().err, HasSubstr("it has format 2"));
+  edit_file("proofs/ledger.json", "\"format\": 2", "\"format\": 3");
+  EXPECT_THAT(write().err, HasSubstr("it has format 3"));
 }
 
 TEST_F(prove, keeps_hostile_names_as_text) {
@@ -172,6 +211,7 @@ TEST_F(prove, diff_reports_what_a_reviewer_should_see) {
 ledger::record sample_record() {
   return {.pages = {"a.md"},
           .models = {{.name = "a.b",
+                      .memory_model = "rc11",
                       .threads = 3,
                       .relacy_preemptions = 2,
                       .searches = {{"rc11", "exhausted", 1'000}, {"relacy", "bounded", 5}}}},
@@ -196,6 +236,14 @@ TEST(record, survives_a_round_trip_and_a_windows_editor) {
   EXPECT_EQ(ledger::read_record("\xEF\xBB\xBF" + replaced(text, "\n", "\r\n")), sample_record());
 }
 
+TEST(record, reads_format_1_as_rc11) {
+  ledger::record written = sample_record();
+  written.models.push_back({.name = "a.relacy_only", .searches = {{"rc11", "skipped"}}});
+  const std::string text = replaced(ledger::write_record(written), "memory_model", "unknown_key");
+  EXPECT_THAT(refusal_of(text), HasSubstr("/models/0/memory_model is missing"));
+  EXPECT_EQ(ledger::read_record(replaced(text, "\"format\": 2", "\"format\": 1")), written);
+}
+
 TEST(record, refuses_damage_and_says_where) {
   const std::string text = ledger::write_record(sample_record());
   EXPECT_THAT(refusal_of(text.substr(0, 100)), HasSubstr("not JSON: parse error at line"));
@@ -203,7 +251,7 @@ TEST(record, refuses_damage_and_says_where) {
   EXPECT_THAT(refusal_of(replaced(text, "1000", "1e999")), HasSubstr("not JSON"));
   EXPECT_THAT(refusal_of(replaced(text, "acquire", "<b>")), HasSubstr("/sites/0/order should be"));
   EXPECT_THAT(refusal_of(replaced(text, "\"sites\"", "\"x\"")), HasSubstr("/sites is missing"));
-  EXPECT_THAT(refusal_of(replaced(text, "\"format\": 1", "\"format\": 7")), HasSubstr("format 7"));
+  EXPECT_THAT(refusal_of(replaced(text, "\"format\": 2", "\"format\": 7")), HasSubstr("format 7"));
   EXPECT_THAT(refusal_of(std::string(100'000, '[') + std::string(100'000, ']')),
               HasSubstr("not a ledger"));
 }

@@ -99,8 +99,8 @@ TEST(check, prints_the_promised_json) {
   EXPECT_TRUE(entry.at("seconds").is_number());
 }
 
-TEST(check, lists_load_buffering_races) {
-  const auto [status, report] = check_as_json({"good.load_buffering", "--engine", "rc11"});
+TEST(check, lists_load_buffering_races_under_rc11) {
+  const auto [status, report] = check_as_json({"good.load_buffering", "--memory-model", "rc11"});
   EXPECT_EQ(status, 0);
   EXPECT_THAT(report["models"][0]["load_buffering_races"].dump(),
               HasSubstr(R"({"read":"lb.read_x","write":"lb.write_x"})"));

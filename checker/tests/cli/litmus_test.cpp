@@ -36,6 +36,44 @@ TEST(litmus_command, any_settled_answer_exits_with_0) {
   }
 }
 
+constexpr std::string_view load_buffering = R"(C LB
+{}
+P0(int* x, int* y) {
+  int r0 = atomic_load_explicit(x, memory_order_relaxed);
+  atomic_store_explicit(y, 1, memory_order_relaxed);
+}
+P1(int* x, int* y) {
+  int r0 = atomic_load_explicit(y, memory_order_relaxed);
+  atomic_store_explicit(x, 1, memory_order_relaxed);
+}
+exists (0:r0=1 /\ 1:r0=1))";
+
+TEST(litmus_command, defaults_to_rc11_as_herd7_does) {
+  const litmus_file test(load_buffering);
+  EXPECT_THAT(run({"litmus", "--json", test.path()}).out,
+              testing::AllOf(HasSubstr(R"("memory_model":"rc11",)"), HasSubstr("Never"),
+                             HasSubstr(R"("load_buffering_race":true)")));
+  EXPECT_THAT(run({"litmus", "--json", test.path(), "--engine", "relacy"}).out,
+              HasSubstr(R"("memory_model":null,)"));
+}
+
+TEST(litmus_command, finds_a_cycle_under_rc11_lb) {
+  const litmus_file test(load_buffering);
+  EXPECT_THAT(run({"litmus", "--json", test.path(), "--memory-model", "rc11-lb"}).out,
+              testing::AllOf(HasSubstr(R"("memory_model":"rc11-lb",)"), HasSubstr("Sometimes"),
+                             HasSubstr(R"("load_buffering_race":false)")));
+  EXPECT_THAT(run({"litmus", test.path(), "--memory-model", "rc11-lb"}).out,
+              testing::EndsWith("\nModel rc11-lb\n\n"));
+}
+
+TEST(litmus_command, refuses_rc11_lb_for_relacy) {
+  const litmus_file test(load_buffering);
+  const finished ran =
+      run({"litmus", test.path(), "--memory-model", "rc11-lb", "--engine", "relacy"});
+  EXPECT_EQ(ran.status, 2);
+  EXPECT_THAT(ran.err, HasSubstr("needs the rc11 engine"));
+}
+
 TEST(litmus_command, a_cut_search_exits_with_3) {
   const litmus_file looping(endless_loop);
   const finished ran = run({"litmus", "--json", "--unroll", "7", looping.path()});

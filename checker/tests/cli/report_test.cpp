@@ -98,6 +98,59 @@ failure crowded_counter(int threads, int steps) {
   return failed;
 }
 
+trace_step relaxed_access(int thread, step_kind kind, int location, int line) {
+  return {.thread = thread,
+          .kind = kind,
+          .location = location,
+          .read = "1",
+          .written = "1",
+          .order = std::memory_order_relaxed,
+          .place = at_line(line)};
+}
+
+// Thread 1's store comes before its load. Thread 3 takes `padding` steps after each of the others'.
+failure overtaken_load(int padding = 0) {
+  using enum step_kind;
+  failure failed{.message = "one load comes first",
+                 .place = at_line(30),
+                 .trace = {.steps = {{.kind = construct, .location = 0}, {.kind = spawn}},
+                           .locations = {{"x"}, {"y"}, {"z"}}}};
+  std::vector<trace_step>& steps = failed.trace.steps;
+  const auto add = [&](trace_step step, int source = -1) {
+    steps.insert(steps.end(), padding, relaxed_access(3, store, 2, 25));
+    step.reads_from = source;
+    steps.push_back(step);
+    return static_cast<int>(steps.size()) - 1;
+  };
+  const int early = add(relaxed_access(1, store, 1, 11));
+  add(relaxed_access(2, load, 1, 20), early);
+  const int answer = add(relaxed_access(2, store, 0, 21));
+  const int passed = add(relaxed_access(1, load, 0, 10), answer);
+  steps[early].overtakes = passed;
+  add({.kind = join});
+  return failed;
+}
+
+TEST(snapshot, of_a_cycle) {
+  expect_snapshot("cycle.txt", to_text(overtaken_load()));
+  expect_snapshot("cycle.dot", to_dot(overtaken_load()));
+  expect_snapshot("cycle.mmd", to_mermaid(overtaken_load()));
+}
+
+TEST(counterexample, keeps_its_cycle_when_it_is_cut) {
+  EXPECT_THAT(to_text(overtaken_load(99)),
+              AllOf(HasSubstr("left out"), HasSubstr("OVERTAKES #401"), HasSubstr("load y: 1"),
+                    HasSubstr("store x = 1"), HasSubstr("#301, passed by #101")));
+  EXPECT_THAT(to_dot(overtaken_load(99)),
+              AllOf(HasSubstr("s401 -> s101"), Not(HasSubstr("s101 -> s401"))));
+}
+
+TEST(counterexample, lists_in_json_what_overtook_what) {
+  const std::string text = check_json(check_report({{"m", {.failure = overtaken_load()}}}));
+  EXPECT_THAT(text, testing::ContainsRegex(R"("overtakes": .*"thread": 1,.*"write": .*"y".*: 11)"
+                                           R"(.*"read": .*"x".*: 10)"));
+}
+
 TEST(snapshot, of_each_format) {
   expect_snapshot("mailbox.txt", to_text(stale_mailbox()));
   expect_snapshot("mailbox.dot", to_dot(stale_mailbox()));
@@ -178,6 +231,11 @@ TEST(holds, prints_the_trace) {
   EXPECT_FALSE(raced);
   EXPECT_THAT(raced.message(), AllOf(HasSubstr("data-race"), HasSubstr("write c1 = 2"),
                                      HasSubstr("report_test.cpp:")));
+}
+
+TEST(holds, names_the_memory_model) {
+  EXPECT_THAT(holds([] {}).message(), HasSubstr("memory model: rc11-lb\n"));
+  EXPECT_THAT(holds([] {}, {.memory_model = "rc11"}).message(), HasSubstr("memory model: rc11\n"));
 }
 
 }  // namespace

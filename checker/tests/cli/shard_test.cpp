@@ -59,6 +59,13 @@ TEST(shards, merge_in_any_order_to_the_report_of_one_run) {
   }
 }
 
+TEST(shards, keep_their_memory_model) {
+  const json merged =
+      json::parse(merge_texts(three_shards({"good.l*", "--memory-model", "rc11"})).out)["models"];
+  EXPECT_EQ(merged[0].at("memory_model"), "rc11");
+  EXPECT_EQ(merged[1].at("memory_model"), nullptr);
+}
+
 TEST(shards, prove_nothing_alone) {
   for (const char* shard : {"1/1", "1/2", "2/2"}) {
     const finished done = run_shard({"good.*", "divisible.as_expected"}, shard);
@@ -110,6 +117,8 @@ TEST(merge, refuses_a_missing_repeated_or_mismatched_shard) {
   expect_refusal(third({"bad.mailbox"}, "3/3"), "different models");
   expect_refusal(third({"good.mailbox", "--engine", "rc11"}, "3/3"), "or engines");
   expect_refusal(third({"good.mailbox", "--time-limit", "99"}, "3/3"), "time limits");
+  expect_refusal(third({"good.mailbox", "--memory-model", "rc11"}, "3/3"),
+                 "good.mailbox under different memory models, rc11-lb and rc11");
 }
 
 TEST(merge, refuses_a_shard_of_another_program) {

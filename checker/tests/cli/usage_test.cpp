@@ -94,8 +94,8 @@ TEST(text_output, shows_skipped_engines_warnings_and_a_summary) {
   EXPECT_THAT(run({"check", "good.exact_only"}).out,
               AllOf(ContainsRegex("good.exact_only +rc11 +exhausted +2 "),
                     ContainsRegex("good.exact_only +relacy +skipped\n"),
-                    HasSubstr("Load-buffering races: none found."), EndsWith("\nOK\n")));
-  EXPECT_THAT(run({"check", "good.load_buffering"}).out,
+                    HasSubstr("Memory checked for races: cells."), EndsWith("\nOK\n")));
+  EXPECT_THAT(run({"check", "good.load_buffering", "--memory-model", "rc11"}).out,
               HasSubstr("warning: good.load_buffering: load-buffering race between the read at "
                         "lb.read_x and the write at lb.write_x"));
 }

@@ -72,7 +72,8 @@ TEST(litmus_report, has_the_layout_of_herd7) {
             "Positive: 3 Negative: 0\n"
             "Condition ~exists (1:r1=0 /\\ (1:r0=1 \\/ not ([x]=1)))\n"
             "Observation MP Never 0 3\n"
-            "Time MP 0.00\n\n");
+            "Time MP 0.00\n"
+            "Model rc11\n\n");
 }
 
 TEST(litmus_report, judges_each_quantifier) {

@@ -107,6 +107,16 @@ TEST(scenario_search, printed_model_keeps_the_options_and_quotes_names) {
   EXPECT_THAT(found.model, HasSubstr(R"(call("say \"x\"", -4))"));
 }
 
+TEST(scenario_search, result_and_printed_model_keep_the_memory_model) {
+  EXPECT_THAT(to_text(check_scenarios(counter_calls(), {.cases = 5, .seed = 1})),
+              HasSubstr(" under rc11-lb, seed=1"));
+  const scenario_result found = check_scenarios(
+      planted::bitmap_calls<false>(), {.cases = 100, .seed = 1, .model = {.memory_model = "rc11"}});
+  EXPECT_EQ(found.memory_model, fencepost::memory_model::rc11);
+  EXPECT_THAT(to_text(found), HasSubstr(" under rc11, seed=1"));
+  EXPECT_THAT(found.model, HasSubstr(R"(.engines = "rc11", .memory_model = "rc11"))"));
+}
+
 TEST(scenario_search, a_search_cut_short_is_no_pass) {
   counter_specification spec = counter_calls();
   spec.operation("spin", [](counter& sum) {
@@ -198,6 +208,7 @@ TEST(scenario_search, refuses_what_makes_no_sense) {
   expect_refused(counter_calls(), {.shape = {.parallel_calls = 60}}, "at most 63 calls");
   expect_refused(counter_calls(), {.model = {.expect = "check"}}, ".expect");
   expect_refused(counter_calls(), {.model = {.engines = "relacy"}}, "rc11");
+  expect_refused(counter_calls(), {.model = {.memory_model = "tso"}}, R"(.memory_model is "tso")");
 
   counter_specification twice = counter_calls();
   twice.operation("add", [](counter& /*sum*/) {});

@@ -40,7 +40,8 @@ struct scenario_result {
   std::uint64_t seed = 0;
   int scenarios = 0;             // how many were drawn
   std::uint64_t executions = 0;  // of those
-  std::set<load_buffering_race> load_buffering_races{};
+  fencepost::memory_model memory_model = memory_model::rc11_lb;
+  std::set<load_buffering_race> load_buffering_races{};  // only under rc11
 
   // The scenario that ended the search, shrunk if it failed, and the same as a FENCEPOST_MODEL.
   std::optional<scenario> culprit{};
@@ -49,7 +50,7 @@ struct scenario_result {
   std::optional<fencepost::failure> failure{};
 };
 
-// The verdict, the seed and any counterexample with its model.
+// The verdict, the memory model, the seed and any counterexample with its model.
 std::string to_text(const scenario_result& found, const report_options& options = {});
 
 namespace detail {
