@@ -26,6 +26,51 @@ bool any_candidate_read(const event& write, Visitor visit) {
   }
 }
 
+// The latest read of its thread that this write could overtake, or null.
+const event* read_passed_by(const event& write) {
+  const event& whole = first_half(write);
+  if (whole.is_plain() ||
+      (whole.kind == event_kind::read ? !whole.access.may_overtake() : whole.releases())) {
+    return nullptr;
+  }
+  for (const event* earlier = &whole; !earlier->first && earlier->index > 1;) {
+    earlier = earlier->prev;
+    if (earlier->kind == event_kind::fence && earlier->mode != mode::relaxed) break;
+    if (earlier->kind == event_kind::read && earlier->loc != write.loc &&
+        earlier->access.may_be_overtaken()) {
+      return earlier;
+    }
+  }
+  return nullptr;
+}
+
+bool is_seen_by_other_thread(const event& write, const event& last) {
+  for (const event* read = write.readers; read != nullptr; read = read->next_reader) {
+    if (read->thread != write.thread && in_porf_prefix(*read, last)) return true;
+  }
+  return false;
+}
+
+// A cycle needs a write that overtakes. These are the events that lead to a read which one could
+// pass on the way to `last`.
+vector_clock events_before_overtaking(const graph& searched, const event& last) {
+  vector_clock found;
+  for (int thread = 0; thread < searched.thread_count(); ++thread) {
+    const std::uint32_t known =
+        std::max((*last.porf)[thread], thread == last.thread ? last.index : 0);
+    for (std::uint32_t index = known; index > (*last.common_prefix)[thread]; --index) {
+      const event& write = *searched.events_of(thread)[index - 1];
+      const bool is_seen = &write == &last || (write.kind == event_kind::write &&
+                                               is_seen_by_other_thread(write, last));
+      const event* const read = is_seen ? read_passed_by(write) : nullptr;
+      if (read == nullptr) continue;
+      found.assign_join(found, *read->porf, vector_clock::max_quads);
+      found.raise(thread, read->index);
+    }
+  }
+  return found;
+}
+
 // Follows the reads-from edges with the operands as they were. Only a run can tell for sure.
 void guess_values(core& moved) {
   for (int round = 0, changed = 1; std::exchange(changed, 0) != 0 && round < moved.size();
@@ -112,16 +157,21 @@ bool has_candidates(const event& write) {
 }
 
 void propose_cores(const graph& searched, const event& write, std::vector<core>& proposed) {
+  const vector_clock may_cycle = events_before_overtaking(searched, write);
+  std::vector<const event*> reads;
+  any_candidate_read(write, [&](const event& read) {
+    if (read.index <= may_cycle[read.thread] || searched.is_frozen(read)) reads.push_back(&read);
+    return false;
+  });
+  if (reads.empty()) return;
   std::vector<const event*> events;
   const core before = core::of(searched, &write, events);
   const auto index_of = [&](const event& wanted) {
     return static_cast<int>(std::find(events.begin(), events.end(), &wanted) - events.begin());
   };
   const int target = index_of(first_half(write));
-  any_candidate_read(write, [&](const event& read) {
-    mover(before, index_of(read), target, proposed).propose_each_option();
-    return false;
-  });
+  for (const event* read : reads)
+    mover(before, index_of(*read), target, proposed).propose_each_option();
 }
 
 }  // namespace fencepost::detail::exact

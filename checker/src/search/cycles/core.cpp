@@ -63,6 +63,7 @@ core_step step_of(const event& taken) {
 core core::of(const graph& searched, const event* last, std::vector<const event*>& events) {
   core found;
   const std::size_t first = events.size();
+  found.steps.reserve(searched.size());
   std::vector<int> index_by_stamp(searched.newest().stamp + 1, core_step::none);
   for (const event& each : searched) {
     if (!searched.is_frozen(each) && (last == nullptr || !in_porf_prefix(each, *last))) continue;

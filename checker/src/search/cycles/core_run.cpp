@@ -172,7 +172,7 @@ void core_run::place(event& write, int index) {
   step_by_stamp_.resize(write.stamp + 1);
   step_by_stamp_[write.stamp] = index;
   if (index >= followed_->size()) threads_[write.thread].has_extra_write = true;
-  if (probe_ != nullptr) return strike_out(write);
+  if (probe_ != nullptr) return strike_out(write, index);
   std::erase_if(unlinked_, [&](int reader) {
     event& read = *records_[reader].first_half;
     if (steps_[reader].source != index || reader == index || read.loc != write.loc) return false;
@@ -181,13 +181,15 @@ void core_run::place(event& write, int index) {
   });
 }
 
-void core_run::strike_out(const event& write) {
+// A write that is one of the core's steps stands for that step alone.
+void core_run::strike_out(const event& write, int step) {
   const core& before = *followed_;
   if (write.thread != before[probe_->read].thread || records_[probe_->read].first_half == nullptr) {
     return;
   }
   const auto made = std::find_if(probe_->writes.begin(), probe_->writes.end(), [&](int index) {
-    return before[index].access.address == write.loc->address &&
+    return (step == index || step >= before.size()) &&
+           before[index].access.address == write.loc->address &&
            before[index].written == write.value;
   });
   if (made != probe_->writes.end()) probe_->writes.erase(made);

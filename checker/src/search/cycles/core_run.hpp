@@ -71,7 +71,7 @@ class core_run final : public script {
   std::uint64_t rank_for_extra_store(const event& store) const;
   void give_source(event& read, int index);
   void place(event& write, int index);
-  void strike_out(const event& write);
+  void strike_out(const event& write, int step);
 
   graph& graph_;
   const core* followed_ = nullptr;

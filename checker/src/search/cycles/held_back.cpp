@@ -26,7 +26,7 @@ class link_finder {
       : core_(cyclic), known_(known), on_cycle_(cyclic_steps(cyclic)) {}
 
   std::vector<cycle_link> find() {
-    std::vector<bool> is_seen(core_.size());
+    step_flags is_seen(core_.size());
     for (int index = 0; index < core_.size(); ++index) {
       if (on_cycle_[index] && reads_other_thread(core_, core_[index])) {
         is_seen[core_[index].source] = true;
@@ -86,7 +86,7 @@ class link_finder {
 
   const core& core_;
   outcomes known_;
-  std::vector<bool> on_cycle_;
+  step_flags on_cycle_;
   std::vector<cycle_link> links_;
 };
 

@@ -17,7 +17,7 @@ void for_each_cause(const core& shaped, int index, Visitor visit) {
 }
 
 // Takes away the steps that nothing follows, until none is left.
-std::vector<bool> steps_before_cycles(const core& shaped) {
+step_flags steps_before_cycles(const core& shaped) {
   std::vector<int> followers(shaped.size());
   for (int index = 0; index < shaped.size(); ++index) {
     for_each_cause(shaped, index, [&](int cause) { ++followers[cause]; });
@@ -26,7 +26,7 @@ std::vector<bool> steps_before_cycles(const core& shaped) {
   for (int index = 0; index < shaped.size(); ++index) {
     if (followers[index] == 0) ends.push_back(index);
   }
-  std::vector<bool> kept(shaped.size(), true);
+  step_flags kept(shaped.size(), true);
   while (!ends.empty()) {
     const int index = ends.back();
     ends.pop_back();
@@ -114,7 +114,7 @@ class run_order {
   }
 
   const core& core_;
-  std::vector<bool> done_;
+  step_flags done_;
   std::array<std::vector<int>, thread_numbers> pending_;  // the next one last
   thread_set threads_ = 0;
   std::vector<int> order_;
@@ -139,22 +139,23 @@ std::vector<std::uint64_t> names_of_steps(const core& shaped) {
 
 }  // namespace
 
-std::vector<bool> cyclic_steps(const core& shaped) {
-  std::vector<bool> cyclic = steps_before_cycles(shaped);
+step_flags cyclic_steps(const core& shaped) {
+  step_flags cyclic = steps_before_cycles(shaped);
   for (bool changed = true; std::exchange(changed, false);) {
     for (int index = 0; index < shaped.size(); ++index) {
       if (!cyclic[index]) continue;
       bool follows_cycle = false;
-      for_each_cause(shaped, index, [&](int cause) { follows_cycle |= cyclic[cause]; });
+      for_each_cause(shaped, index,
+                     [&](int cause) { follows_cycle = follows_cycle || cyclic[cause]; });
       cyclic[index] = follows_cycle;
-      changed |= !follows_cycle;
+      changed = changed || !follows_cycle;
     }
   }
   return cyclic;
 }
 
 bool restrict_to_cycles(core& shaped) {
-  const std::vector<bool> kept = steps_before_cycles(shaped);
+  const step_flags kept = steps_before_cycles(shaped);
   std::vector<int> order;
   order.reserve(kept.size());
   for (int index = 0; index < shaped.size(); ++index) {

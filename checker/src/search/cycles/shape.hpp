@@ -8,8 +8,11 @@
 
 namespace fencepost::detail::exact {
 
+// One for each step. A vector<bool> takes several times as long.
+using step_flags = std::vector<std::uint8_t>;
+
 // For each step, whether it lies on a cycle or between two.
-std::vector<bool> cyclic_steps(const core& shaped);
+step_flags cyclic_steps(const core& shaped);
 
 // Drops the steps that lead to no cycle. False if that is all of them.
 bool restrict_to_cycles(core& shaped);
