@@ -60,7 +60,7 @@ bool core_run::announce(const announcement& next) {
 // Threads first run up to their next operation. Then the earliest step goes, and before it any
 // extra one.
 thread_set core_run::next_threads(thread_set runnable, thread_set waiting) const {
-  if (probe_ != nullptr && probe_->writes.empty()) return 0;
+  if (probe_ != nullptr && probe_->awaited.empty()) return 0;
   if (const thread_set under_way = runnable & ~waiting & (with_steps_ | needed_)) return under_way;
   thread_set first = 0;
   int earliest = std::numeric_limits<int>::max();
@@ -181,18 +181,21 @@ void core_run::place(event& write, int index) {
   });
 }
 
-// A write that is one of the core's steps stands for that step alone.
+// A write that is one of the core's steps stands for that step alone. An extra one stands for any
+// with its address and value, as when both arms of a branch make the same store.
 void core_run::strike_out(const event& write, int step) {
   const core& before = *followed_;
   if (write.thread != before[probe_->read].thread || records_[probe_->read].first_half == nullptr) {
     return;
   }
-  const auto made = std::find_if(probe_->writes.begin(), probe_->writes.end(), [&](int index) {
-    return (step == index || step >= before.size()) &&
-           before[index].access.address == write.loc->address &&
+  const auto reached = std::find_if(probe_->awaited.begin(), probe_->awaited.end(), [&](int index) {
+    if (step < before.size()) return step == index;
+    return before[index].access.address == write.loc->address &&
            before[index].written == write.value;
   });
-  if (made != probe_->writes.end()) probe_->writes.erase(made);
+  if (reached == probe_->awaited.end()) return;
+  if (before[*reached].written == write.value) probe_->unchanged.push_back(*reached);
+  probe_->awaited.erase(reached);
 }
 
 void core_run::add_access(event& access) {

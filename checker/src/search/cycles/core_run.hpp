@@ -22,7 +22,8 @@ namespace fencepost::detail::exact {
 struct probe {
   int read;
   std::uint64_t value;
-  std::vector<int> writes;  // the run strikes out each that is made
+  std::vector<int> awaited;      // the run takes out each of these writes that it gets to
+  std::vector<int> unchanged{};  // and adds it here if it has the same value
 };
 
 class core_run final : public script {

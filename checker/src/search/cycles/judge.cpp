@@ -53,16 +53,15 @@ void core_judge::probe_read(core& settled, int read, const std::vector<std::uint
   for (const std::uint64_t value : values) {
     probe asked{read, value, {}};
     for (const cycle_link& link : links) {
-      if (link.read == read && !link.held_back) asked.writes.push_back(link.write);
+      if (link.read == read && !link.held_back) asked.awaited.push_back(link.write);
     }
-    if (asked.writes.empty()) return;
+    if (asked.awaited.empty()) return;
     run_.prepare(settled, &asked);
     model.run_script(run_, errors::ignored);
     for (cycle_link& link : links) {
-      if (link.read != read ||
-          std::count(asked.writes.begin(), asked.writes.end(), link.write) == 0) {
-        continue;
-      }
+      const bool unchanged =
+          std::count(asked.unchanged.begin(), asked.unchanged.end(), link.write) != 0;
+      if (link.read != read || link.held_back || unchanged) continue;
       link.held_back = true;
       settled.dependencies.push_back({read, link.write});
     }
