@@ -220,14 +220,13 @@ FENCEPOST_MODEL(known_bugs, stale_failed_cas_fixed, .must_reach = {"advanced"},
   advance_announced_state(order<"known_bugs.stale_cas.announce", std::memory_order_release>);
 }
 
-// It fails only through a cycle that RC11 forbids and C++20 allows, so it cannot have .expect.
-FENCEPOST_MODEL(
-    known_bugs, buffered_credit, .must_reach = {"taken"},
-    .claim = "Credit before a relaxed flag arrives in RC11, by a load-buffering race.") {
+// It fails only through a cycle, so under the memory model rc11 it holds.
+FENCEPOST_MODEL(known_bugs, buffered_credit, .expect = "check",
+                .claim = "A relaxed flag may overtake the credit that was added before it.") {
   hand_over_credit(order<"known_bugs.credit.finish_relaxed", std::memory_order_relaxed>);
 }
 
 FENCEPOST_MODEL(known_bugs, buffered_credit_fixed, .must_reach = {"taken"},
-                .claim = "Credit before a released flag arrives, with no load-buffering race.") {
+                .claim = "Credit before a released flag arrives.") {
   hand_over_credit(order<"known_bugs.credit.finish", std::memory_order_release>);
 }

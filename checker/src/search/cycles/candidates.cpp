@@ -133,7 +133,8 @@ class mover {
 
   // Running code is the cost, so this first asks whether orders alone forbid the core.
   void propose(core moved) {
-    if (!restrict_to_cycles(moved) || !is_grounded(moved, links_of(moved, outcomes::open))) return;
+    const std::vector<cycle_link> links = links_of(moved, outcomes::open);
+    if (links.empty() || !is_grounded(moved, links) || !restrict_to_cycles(moved)) return;
     guess_values(moved);
     proposed_.push_back(std::move(moved));
   }
