@@ -139,9 +139,12 @@ void hand_over_credit(auto finishing) {
         done.store(true, finishing);
       },
       [&] {
-        if (!done.load(order<"known_bugs.credit.await", std::memory_order_acquire>)) return;
-        check(credit.exchange(0, order<"known_bugs.credit.take", std::memory_order_relaxed>) == 5,
-              "the credit has arrived");
+        const bool finished =
+            done.load(order<"known_bugs.credit.await", std::memory_order_acquire>);
+        const int taken =
+            credit.exchange(0, order<"known_bugs.credit.take", std::memory_order_relaxed>);
+        if (!finished) return;
+        check(taken == 5, "the credit has arrived");
         reach("taken");
       });
 }
@@ -223,7 +226,7 @@ FENCEPOST_MODEL(known_bugs, stale_failed_cas_fixed, .must_reach = {"advanced"},
 // It fails only through a cycle, so under the memory model rc11 it holds.
 FENCEPOST_MODEL(known_bugs, buffered_credit, .expect = "check",
                 .claim = "A relaxed flag may overtake the credit that was added before it.") {
-  hand_over_credit(order<"known_bugs.credit.finish_relaxed", std::memory_order_relaxed>);
+  hand_over_credit(std::memory_order_relaxed);
 }
 
 FENCEPOST_MODEL(known_bugs, buffered_credit_fixed, .must_reach = {"taken"},
