@@ -19,7 +19,8 @@ find_package(nlohmann_json CONFIG REQUIRED)
 target_link_libraries(litmus_tests PRIVATE
   fencepost_litmus fencepost_litmus_syntax nlohmann_json::nlohmann_json)
 target_compile_definitions(litmus_tests PRIVATE
-  FENCEPOST_CLASSIC_LITMUS="${CMAKE_CURRENT_SOURCE_DIR}/litmus/classic")
+  FENCEPOST_CLASSIC_LITMUS="${CMAKE_CURRENT_SOURCE_DIR}/litmus/classic"
+  FENCEPOST_CYCLES_LITMUS="${CMAKE_CURRENT_SOURCE_DIR}/litmus/cycles")
 
 find_package(rapidcheck CONFIG REQUIRED)
 fencepost_sources(sources oracle/generation)
@@ -29,7 +30,10 @@ target_include_directories(oracle_generator PUBLIC ../include)
 target_link_libraries(oracle_generator PUBLIC fencepost::primitives rapidcheck)
 fencepost_checker_test(oracle)
 target_link_libraries(oracle_tests PRIVATE oracle_generator)
+fencepost_sources(sources oracle/cycles)
+target_sources(oracle_tests PRIVATE ${sources})
 set_source_files_properties(oracle/axioms.cpp oracle/enumerator.cpp oracle/thread_state.cpp
+  oracle/cycles/candidates.cpp oracle/cycles/held_back.cpp oracle/cycles/run.cpp
   PROPERTIES COMPILE_OPTIONS -O2)
 
 fencepost_checker_test(scenario)

@@ -1,13 +1,7 @@
-// The explorer against the oracle, on generated programs and from a fixed seed.
-//
-// FENCEPOST_CASES=N multiplies the number of programs. rapidcheck's own RC_PARAMS, such as
-// "seed=7", overrides both the seed and the number.
+// The explorer against the oracle under rc11, on generated programs.
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 #include <iostream>
-#include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -16,50 +10,15 @@
 
 #include "enumerator.hpp"
 #include "generation/generator.hpp"
+#include "support.hpp"
 #include "through_seam.hpp"
 
 namespace fencepost::oracle {
 namespace {
 
-constexpr int programs_per_property = 2000;
-
-// NOLINTBEGIN(concurrency-mt-unsafe): the tests have one thread.
-std::string environment_or(const char* name, const char* fallback) {
-  const char* text = std::getenv(name);
-  return text != nullptr && *text != '\0' ? text : fallback;
-}
-
-class generated_programs : public testing::Test {
- protected:
-  // rapidcheck is configured through the environment alone, and a later key wins.
-  static void SetUpTestSuite() {
-    const std::string text = environment_or("FENCEPOST_CASES", "1");
-    const bool valid =
-        text.size() <= 6 && text.find_first_not_of("0123456789") == std::string::npos;
-    ASSERT_TRUE(valid && std::stoi(text) > 0)
-        << "FENCEPOST_CASES is '" << text << "'; use a whole number from 1 to 999999";
-    const std::string parameters =
-        "seed=1 max_success=" + std::to_string(programs_per_property * std::stoi(text)) + " " +
-        environment_or("RC_PARAMS", "");
-    setenv("RC_PARAMS", parameters.c_str(), 1);
-  }
-};
-// NOLINTEND(concurrency-mt-unsafe)
-
 // A broken explorer may never finish.
 result explore_briefly(const program& subject) {
   return explore_through_seam(subject, {.time_limit = 20});
-}
-
-std::string describe(const result& explored) {
-  return std::string(to_string(explored.verdict)) + ": " +
-         (explored.failure ? explored.failure->message : explored.message);
-}
-
-std::set<std::string> outcome_names(const std::map<std::string, std::uint64_t>& outcomes) {
-  std::set<std::string> names;
-  for (const auto& [name, executions] : outcomes) names.insert(name);
-  return names;
 }
 
 // A search stops at its first failure, so that must be of a kind that the oracle found.
@@ -152,8 +111,9 @@ TEST_F(generated_programs, symmetry_loses_no_outcome_and_no_failure) {
     RC_PRE(steps <= 5);
     const int twins = steps == 1 || (steps == 2 && !nested) ? 3 : 2;
     const auto body = [&] { run_with_twins(subject, twins, nested); };
-    const result whole = explore(body, {.spurious = subject.spurious}, {.symmetry = false});
-    const result part = explore(body, {.spurious = subject.spurious});
+    const model_options options{.spurious = subject.spurious, .memory_model = "rc11"};
+    const result whole = explore(body, options, {.symmetry = false});
+    const result part = explore(body, options);
     RC_ASSERT(to_string(part.verdict) == to_string(whole.verdict));
     if (whole.failure) return;
     RC_ASSERT(outcome_names(part.outcomes) == outcome_names(whole.outcomes));

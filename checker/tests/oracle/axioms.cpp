@@ -17,24 +17,11 @@ relation only(const execution& graph, Predicate member) {
 
 // A mutex is not an atomic object: a fence acquires nothing through a failed try_lock, and the
 // order of seq_cst operations need not respect the mutex's own.
-bool is_not_on_mutex(const event& e) { return e.location < location_count; }
+bool is_not_on_mutex(const event& e) { return !e.on_mutex; }
 
 bool is_seq_cst(const event& e) { return e.order == std::memory_order_seq_cst; }
-bool acquires(const event& e) {
-  return e.order != std::memory_order_relaxed && e.order != std::memory_order_release;
-}
-bool releases(const event& e) {
-  return e.order != std::memory_order_relaxed && e.order != std::memory_order_acquire;
-}
-
-// Spawning and joining put each phase wholly before the next.
-relation program_order(const execution& graph) {
-  return relation::of(graph.size(), [&](int a, int b) {
-    const event& first = graph.events[a];
-    const event& second = graph.events[b];
-    return a < b && (first.phase < second.phase || first.thread == second.thread);
-  });
-}
+bool acquires(const event& e) { return e.acquires(); }
+bool releases(const event& e) { return e.releases(); }
 
 relation same_location(const execution& graph) {
   return relation::of(graph.size(), [&](int a, int b) {
@@ -91,11 +78,21 @@ relation partial_sc(const execution& graph, const base_relations& base, const re
 
 }  // namespace
 
+// Spawning and joining put each phase wholly before the next.
+relation program_order(const execution& graph) {
+  return relation::of(graph.size(), [&](int a, int b) {
+    const event& first = graph.events[a];
+    const event& second = graph.events[b];
+    const bool within =
+        first.inner_phase < second.inner_phase || first.inner_thread == second.inner_thread;
+    return a < b && (first.phase < second.phase || (first.thread == second.thread && within));
+  });
+}
+
 relation happens_before(const execution& graph) {
   return derive_happens_before(graph, base_relations(graph));
 }
 
-// The fourth axiom, that po | rf is acyclic, holds because an event reads from an earlier one.
 bool is_consistent(const execution& graph) {
   const base_relations base(graph);
   const relation hb = derive_happens_before(graph, base);

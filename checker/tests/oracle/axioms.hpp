@@ -2,7 +2,6 @@
 // sequences of C++20. Every relation is computed in full, from its definition.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <vector>
 
@@ -27,20 +26,32 @@ struct event {
   int source = none;  // the write that it reads
   bool writes = false;
   int written = 0;
+  bool on_mutex = false;
+  // The same as `phase` and `thread`, within a thread that spawns others.
+  int inner_phase = 0;
+  int inner_thread = 0;
 
   bool reads() const { return source != none; }
   bool is_fence() const { return location == none; }
+  bool acquires() const {
+    return order != std::memory_order_relaxed && order != std::memory_order_release;
+  }
+  bool releases() const {
+    return order != std::memory_order_relaxed && order != std::memory_order_acquire;
+  }
 };
 
 struct execution {
-  std::vector<event> events{};  // each after those before it in program order
-  std::array<std::vector<int>, all_locations> coherence{};
+  std::vector<event> events{};                // each after those before it in program order
+  std::vector<std::vector<int>> coherence{};  // of each location
 
   int size() const { return static_cast<int>(events.size()); }
   int final_value(int location) const { return events[coherence[location].back()].written; }
 };
 
+relation program_order(const execution& graph);
 relation happens_before(const execution& graph);
+// Every axiom but the ban on cycles of program order and reads-from.
 bool is_consistent(const execution& graph);
 bool has_race(const execution& graph);
 

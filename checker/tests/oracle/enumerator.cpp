@@ -66,8 +66,9 @@ class enumerator {
   behaviours run() && {
     search_node start;
     for (int location = 0; location < all_locations; ++location) {
-      start.graph.events.push_back({.location = location, .writes = true});
-      start.graph.coherence[location].push_back(location);
+      start.graph.events.push_back(
+          {.location = location, .writes = true, .on_mutex = location >= location_count});
+      start.graph.coherence.push_back({location});
     }
     search(std::move(start));
     return std::move(found_);
@@ -125,7 +126,8 @@ class enumerator {
       }
       const bool plain = op.kind == action::plain_load || op.kind == action::plain_store;
       next.graph.events.push_back({at.phase, thread.index, location_of(op), !plain, way.order,
-                                   source, way.written.has_value(), way.written.value_or(0)});
+                                   source, way.written.has_value(), way.written.value_or(0),
+                                   uses_mutex(op.kind)});
       place_last_event(std::move(next));
     }
   }

@@ -127,7 +127,8 @@ inline void run_through_seam(const program& subject, bool with_diaries = false) 
 }
 
 inline result explore_through_seam(const program& subject, const search_options& search = {}) {
-  return explore([&] { run_through_seam(subject); }, {.spurious = subject.spurious}, search);
+  return explore([&] { run_through_seam(subject); },
+                 {.spurious = subject.spurious, .memory_model = "rc11"}, search);
 }
 
 }  // namespace fencepost::oracle
