@@ -193,10 +193,21 @@ class matcher {
       ++found_.forbidden;
       return;
     }
-    const bool races = has_race(graph_);
+    const bool races = has_race(graph_) || uses_block_early();
     record(found_.allowed, races);
     if (judged <= standing::steady) record(found_.steady, races);
     if (judged == standing::acyclic) record(found_.acyclic, races);
+  }
+
+  // A cycle can hand a thread a block that it has yet to allocate itself.
+  bool uses_block_early() const {
+    for (int b = location_limit; b < graph_.size(); ++b) {
+      if (step_at(b).kind != verb::allocate) continue;
+      for (int a = location_limit; a < b; ++a) {
+        if (graph_.events[a].location == graph_.events[b].location && po_(a, b)) return true;
+      }
+    }
+    return false;
   }
 
   void record(behaviours& into, bool races) const {

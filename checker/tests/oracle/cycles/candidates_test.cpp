@@ -65,6 +65,11 @@ TEST(cycles_oracle, a_dependency_is_semantic) {
   const statement write{store, 1, {1}};
   EXPECT_TRUE(has_cycle(beside_a_copier({load_of(0), {store, 1, {1, operand::form::cancelled}}})));
   EXPECT_TRUE(has_cycle(beside_a_copier({load_of(0), if_odd({write}, {write})})));
+  const statement update{fetch_xor, 1, {2}};
+  const sequence copier{load_of(1), {store, 0, what_was_read}};
+  const sequence either_way{load_of(0), if_odd({update}, {update})};
+  const listing subject{{{.kind = spawn, .parts = {either_way, copier, {write}}}}};
+  EXPECT_TRUE(enumerate_candidates(subject).allowed.outcomes.contains("t31 t3 t t 330000"));
 }
 
 TEST(cycles_oracle, a_branch_that_has_ended_makes_a_cycle_unsteady) {

@@ -23,23 +23,37 @@ class one_change final : public read_policy {
       : steps_(steps), graph_(graph), changed_(changed), value_(value) {}
 
   int value_for(const step& reader, int latest) override {
-    const int index = index_of(reader, steps_);
+    const int index = last_ = recorded(reader);
     if (index == changed_) return value_;
     if (index == event::none || steps_[index].made.location != reader.made.location) return latest;
+    reached_ = std::max(reached_, index);
     const event& source = graph_.events[graph_.events[event_of(index)].source];
     return in_one_stretch(source, reader.made) ? latest : steps_[index].read;
   }
 
-  bool fails_spuriously(const step& cas) override {
-    const int index = index_of(cas, steps_);
-    return index != event::none && steps_[index].spurious;
+  bool fails_spuriously(const step& /*cas*/) override {
+    return last_ != event::none && steps_[last_].spurious;
   }
 
  private:
+  // The same read, or one like it in the other arm of a branch.
+  int recorded(const step& reader) const {
+    const int same = index_of(reader, steps_);
+    if (same != event::none) return same;
+    for (int i = reached_ + 1; i < static_cast<int>(steps_.size()); ++i) {
+      const step& each = steps_[i];
+      const bool alike = each.kind == reader.kind && each.made.location == reader.made.location;
+      if (alike && in_one_stretch(each.made, reader.made)) return i;
+    }
+    return event::none;
+  }
+
   const std::vector<step>& steps_;
   const execution& graph_;
   int changed_;
   int value_;
+  int reached_ = changed_;  // the last recorded read that has been used
+  int last_ = event::none;  // what stood for the latest read
 };
 
 // Where the other run makes the write: at the same statement, or else at one that only that run
