@@ -54,6 +54,10 @@ TEST(cycles_oracle, orders_and_dependencies_hold_a_store_back) {
            {load_of(0), if_odd({write})},
            {load_of(0), {.kind = store, .location = 0, .value = {1}, .target = what_was_read}},
            {load_of(0), {write_cell, first_cell, what_was_read}, recall, {store, 1, what_was_read}},
+           {load_of(0),
+            if_odd({}, {{write_cell, first_cell, {1}}}),
+            recall,
+            {store, 1, {1, operand::form::mixed}}},
            {{spin, 0}, write}}) {
     const answers found = beside_a_copier(first);
     EXPECT_FALSE(has_cycle(found)) << listing{first};

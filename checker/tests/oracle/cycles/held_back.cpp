@@ -15,8 +15,9 @@ int index_of(const step& wanted, const std::vector<step>& steps) {
   return found == steps.end() ? event::none : static_cast<int>(found - steps.begin());
 }
 
-// Gives one read another value. The others return what they did, but for those that read their own
-// thread's store, and those that are new: both see what the thread last saw there.
+// Gives one read another value. The others return what they did, but for those that are new, and
+// those that read an initial value or their own thread's store. These see what the thread last saw
+// there, as it may now have stored something else.
 class one_change final : public read_policy {
  public:
   one_change(const std::vector<step>& steps, const execution& graph, int changed, int value)
@@ -28,7 +29,8 @@ class one_change final : public read_policy {
     if (index == event::none || steps_[index].made.location != reader.made.location) return latest;
     reached_ = std::max(reached_, index);
     const event& source = graph_.events[graph_.events[event_of(index)].source];
-    return in_one_stretch(source, reader.made) ? latest : steps_[index].read;
+    const bool is_initial = source.phase == event::none;
+    return is_initial || in_one_stretch(source, reader.made) ? latest : steps_[index].read;
   }
 
   bool fails_spuriously(const step& /*cas*/) override {
