@@ -63,6 +63,9 @@ class execution final {
   void fail_and_go_on(failure_kind kind, std::string_view summary, place where) {
     failures_.fail_and_go_on(kind, summary, where);
   }
+  void check_allocated(const void* address, place where) {
+    failures_.check_allocated(address, where);
+  }
   bool is_in_cycle() const { return !failures_.are(errors::reported); }
   // The run's values are only guesses, so nothing in it is a failure.
   bool is_speculating() const { return failures_.are(errors::ignored); }

@@ -54,6 +54,7 @@ run_end explorer::run_script(script& followed, errors treated) {
   parts_.scheduler.use(followed.built());
   const run_end end = run_model(followed, &followed, treated);
   parts_.scheduler.use(parts_.events);
+  followed.note_faults(guard_->faulted());
   model_memory::keeps_outside_blocks = kept;
   const bool failed = parts_.failures.has_deferred();
   parts_.failures.begin_run(errors::reported);
@@ -154,7 +155,9 @@ bool explorer::out_of_time() {
 void explorer::report_progress(double fraction) { context_.budget.report_progress(fraction); }
 
 schedule explorer::schedule_of_last_run(const cycle_explanation& cycles) const {
-  schedule plan{context_.memory_model, cycles.core, parts_.failures.last().thread};
+  schedule plan{.memory_model = context_.memory_model,
+                .core = cycles.core,
+                .failed_thread = parts_.failures.last().thread};
   add_turns(plan, parts_.events, parts_.scheduler.steps_in_order());
   return plan;
 }

@@ -37,6 +37,12 @@ void failure_log::raise(Note note) {
   });
 }
 
+[[gnu::noinline]] void failure_log::check_allocated(const void* address, place where) {
+  if (!model_memory::is_unallocated(address)) return;
+  fail_and_go_on(failure_kind::data_race, "a thread uses a block before it has been allocated",
+                 where);
+}
+
 void failure_log::fail(failure_kind kind, std::string_view summary, place where) {
   fail_and_go_on(kind, summary, where);
   stop_thread();

@@ -31,6 +31,8 @@ class failure_log {
 
   // And these return.
   void fail_and_go_on(failure_kind kind, std::string_view summary, place where);
+  // A pointer can come round a cycle before its block has been allocated.
+  void check_allocated(const void* address, place where);
   // With no `other`, the access lies in a freed block.
   void conflict(const event& access, const event* other);
   void race(const cited_access& access, const cited_access& other);

@@ -152,6 +152,7 @@ void recorder::commit_access(event& added) {
   const event& access = scheduler_.events().newest();
   const event* other = find_conflict(access, scheduler_.unjoined() == 0);
   const void* const address = added.access.address;
+  if (script_ != nullptr) failures_.check_allocated(address, added.where);
   if (other != nullptr || (model_memory::is_heap(address) && needs_live_object(added) &&
                            model_memory::is_freed(address))) [[unlikely]] {
     failures_.conflict(access, other);

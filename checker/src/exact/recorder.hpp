@@ -24,7 +24,6 @@ class recorder {
     control_ = &control;
     script_ = followed;
   }
-  const script* followed_script() const { return script_; }
 
   // The current thread's next event, once it has taken that step, or null if it has no more there.
   event* replay(operation op, place where);

@@ -54,6 +54,8 @@ void speculation_guard::on_signal(int number, siginfo_t* info, void* context) {
     self.timed_out_ = 1;
   } else if (!speculating) {
     return self.pass_on(number, info, context);
+  } else if (number != SIGABRT && number != SIGILL) {
+    self.faulted_ |= thread_bit(self.model_.current_thread());
   }
   active = &self.model_;  // the thread may have been inside outside_model()
   self.failures_.stop_thread();

@@ -25,7 +25,11 @@ class speculation_guard {
   speculation_guard& operator=(const speculation_guard&) = delete;
   ~speculation_guard();
 
-  void begin_run() { ticks_ = 0; }
+  void begin_run() {
+    ticks_ = 0;
+    faulted_ = 0;
+  }
+  thread_set faulted() const { return faulted_; }
   bool has_timed_out() const { return timed_out_ != 0; }
 
  private:
@@ -39,6 +43,7 @@ class speculation_guard {
   std::sig_atomic_t most_ticks_;
   volatile std::sig_atomic_t ticks_ = 0;
   volatile std::sig_atomic_t timed_out_ = 0;
+  thread_set faulted_ = 0;
   std::array<struct sigaction, handled.size()> replaced_{};
   std::vector<std::byte> signal_stack_;  // unless the process has one already
   std::optional<platform::cpu_timer> timer_;

@@ -64,10 +64,10 @@ thread_set thread_table::free_numbers(int count, place where) {
 [[gnu::noinline]] event& thread_table::add_spawn(const thread_group& group) {
   const ordinary_heap scope;
   event& added = recorder_.append(operation::spawn, event_kind::spawn, group.where);
-  // A core keeps its threads' numbers, on which the addresses of their blocks depend.
-  const script* const followed = recorder_.followed_script();
-  const thread_set children = followed != nullptr ? followed->children(added.thread)
-                                                  : free_numbers(group.count, group.where);
+  // Which numbers are free depends on the order of the threads, which a replay does not keep.
+  thread_set children =
+      scheduler_.order() != nullptr ? scheduler_.order()->children(added.thread) : 0;
+  if (children == 0) children = free_numbers(group.count, group.where);
   if ((children & (scheduler_.unjoined() | thread_bit(0))) != 0) failures_.diverged(group.where);
   try {
     for (const int child : each_thread(children)) {

@@ -104,6 +104,12 @@ bool is_freed(const void* address) noexcept {
   return holder != nullptr && holder->freed;
 }
 
+bool is_unallocated(const void* address) noexcept {
+  if (!is_heap(address)) return false;
+  const int thread = thread_of(reinterpret_cast<std::uintptr_t>(address));
+  return address >= bytes_at(region_start(thread) + stagger(thread) + arenas[thread].top);
+}
+
 void* allocate(std::size_t size, std::size_t alignment, std::uintptr_t caller) noexcept {
   arena& own = *entered;
   const int thread = static_cast<int>(&own - arenas.data());

@@ -46,6 +46,8 @@ std::span<std::byte> map_spare(int thread, std::size_t size);
 bool is_stack_guard(const void* address) noexcept;
 // Whether the address lies in a block that this execution has freed.
 bool is_freed(const void* address) noexcept;
+// Whether it lies in a heap, above all that this execution has yet allocated there.
+bool is_unallocated(const void* address) noexcept;
 
 struct leak {
   std::size_t blocks;

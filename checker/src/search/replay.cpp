@@ -61,7 +61,8 @@ bool replay_search::decide(event& added) {
   ++taken_;
   fingerprint_ = fingerprint_with(fingerprint_, added);
   if (--plan_.turns[turn_].operations != 0) return true;
-  return tree_.redirect(added, plan_.turns[turn_++].last);
+  const departure wanted = plan_.turns[turn_++].last;
+  return added.kind == event_kind::spawn || tree_.redirect(added, wanted);
 }
 
 thread_set replay_search::next_threads(thread_set runnable, thread_set waiting) const {
@@ -70,6 +71,11 @@ thread_set replay_search::next_threads(thread_set runnable, thread_set waiting) 
   // Its turn can come only after some threads, which have no step left, have finished.
   const thread_set under_way = runnable & ~waiting;
   return under_way != 0 || !finished() ? under_way : runnable;
+}
+
+thread_set replay_search::children(int /*thread*/) const {
+  if (finished() || plan_.turns[turn_].operations != 1) return 0;
+  return thread_set{plan_.turns[turn_].last.distance} << 1;
 }
 
 bool replay_search::has_steps_for(int thread) const {

@@ -25,6 +25,7 @@ class replay_search final : public strategy, private thread_order {
  private:
   thread_set next_threads(thread_set runnable, thread_set waiting) const override;
   bool has_steps_for(int thread) const override;
+  thread_set children(int thread) const override;
   run_end enter_core(runner& model);
   bool finished() const { return turn_ == plan_.turns.size(); }
 

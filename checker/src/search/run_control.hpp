@@ -24,6 +24,8 @@ class thread_order {
   virtual thread_set next_threads(thread_set runnable, thread_set waiting) const = 0;
   // If so, the thread is not stopped in what looks like a spin loop.
   virtual bool has_steps_for(int thread) const = 0;
+  // The numbers for the children of the spawn that the thread is making, or none for any.
+  virtual thread_set children(int thread) const = 0;
 
  protected:
   ~thread_order() = default;

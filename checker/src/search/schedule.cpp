@@ -64,6 +64,9 @@ std::uint32_t fingerprint_with(std::uint32_t hash, const event& step) {
 }
 
 void add_turns(schedule& plan, const graph& searched, std::span<const event* const> in_order) {
+  plan.numbers_children = std::any_of(in_order.begin(), in_order.end(), [](const event* step) {
+    return step->kind == event_kind::spawn && step->thread != 0;
+  });
   for (const event* step : in_order) {
     if (step->kind == event_kind::follow || step->is_write_half() || searched.is_frozen(*step))
       continue;
@@ -74,12 +77,15 @@ void add_turns(schedule& plan, const graph& searched, std::span<const event* con
     }
     ++plan.turns.back().operations;
     plan.turns.back().last = {distance_of(*step, in_order.front()->ran), step->variant};
+    if (plan.numbers_children && step->kind == event_kind::spawn) {
+      plan.turns.back().last.distance = static_cast<std::uint32_t>(step->threads.children >> 1);
+    }
   }
 }
 
 std::string encode(const schedule& plan) {
   std::string bytes;
-  if (plan.memory_model == memory_model::rc11) {
+  if (plan.memory_model == memory_model::rc11 && !plan.numbers_children) {
     put_number(bytes, rc11_format);
   } else {
     put_number(bytes, general_format);

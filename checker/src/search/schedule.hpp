@@ -6,7 +6,8 @@
 // and the distance and variant of the last of them. The others take their defaults.
 //
 // Format 1 is of an execution under rc11. Format 2 has two strings after its number: the name of
-// the memory model, and the execution's core, if it has one. The turns then follow the core.
+// the memory model, and the execution's core, if it has one. The turns then follow the core. There,
+// if threads besides thread 0 spawn, a spawn's distance is the set of its children, from thread 1.
 #pragma once
 
 #include <cstdint>
@@ -29,6 +30,7 @@ struct schedule {
 
   fencepost::memory_model memory_model = memory_model::rc11;
   std::string core{};  // see cycles/encoding.hpp
+  bool numbers_children = false;
   int failed_thread = 0;
   std::uint32_t fingerprint = 0;
   std::vector<turn> turns{};

@@ -32,8 +32,8 @@ class script : public run_control, public thread_order {
   // These stand in for the tree's add_read(), add_write() and add_choice().
   virtual void add_access(event& access) = 0;
   virtual void add_choice(event& choice) = 0;
-  // The numbers for the children of the spawn that the thread has announced.
-  virtual thread_set children(int thread) const = 0;
+  // After a run whose errors were ignored: the threads that a bad address or a division stopped.
+  virtual void note_faults(thread_set faulted) = 0;
 
   const thread_order* order() const final { return this; }
 

@@ -23,7 +23,8 @@ bool is_on_own_stack(const void* address) {
 void plain_memory::begin_run() {
   undo_.undo();
   shadow_.clear();
-  may_record_quickly_ = !state_.is_describing();
+  may_record_quickly_ =
+      !state_.is_describing() && (!execution_.is_in_cycle() || execution_.is_speculating());
 }
 
 inline memory_access plain_memory::access_now(std::uint8_t kind, std::uintptr_t code) const {
@@ -40,6 +41,7 @@ inline bool plain_memory::record_quickly(const void* address, std::size_t size, 
 [[gnu::flatten, gnu::noinline]] void plain_memory::record(const void* address, std::size_t size,
                                                           std::uint8_t kind, std::uintptr_t code) {
   if (execution_.is_speculating()) return;
+  if (execution_.is_in_cycle()) execution_.check_allocated(address, {nullptr, code});
   const bool freed = model_memory::is_heap(address) && model_memory::is_freed(address);
   if (execution_.unjoined() == 0 && !freed) return;
   if (state_.is_describing() && (kind & memory_access::unseen) == 0) code = caller().line;

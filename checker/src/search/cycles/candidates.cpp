@@ -73,14 +73,7 @@ vector_clock events_before_overtaking(const graph& searched, const event& last) 
 
 // Follows the reads-from edges with the operands as they were. Only a run can tell for sure.
 void guess_values(core& moved) {
-  for (int round = 0, changed = 1; std::exchange(changed, 0) != 0 && round < moved.size();
-       ++round) {
-    for (core_step& step : moved.steps) {
-      if (step.source == core_step::none || step.value == moved[step.source].written) continue;
-      step.take_value(moved[step.source].written);
-      changed = 1;
-    }
-  }
+  for (int round = 0; round < moved.size() && moved.pass_values_on(); ++round) continue;
 }
 
 class mover {
@@ -94,9 +87,9 @@ class mover {
     moved[read_].source = write_;
     std::vector<core> options{std::move(moved)};
     if (before_[read_].may_write()) {
-      // The read's own write now follows `write_`, so what read that may read this instead.
-      add_option(options, [&](int index) { return before_[index].writes; });
-      add_option(options, [&](int index) {
+      // The moved writes now follow `write_`, so what read that may read them instead.
+      add_option(options, last_moved_, [&](int index) { return before_[index].writes; });
+      add_option(options, read_, [&](int index) {
         return before_[index].thread == before_[read_].thread && index > read_;
       });
     }
@@ -104,20 +97,31 @@ class mover {
   }
 
  private:
-  // An update that leaves its chain hands its old source to the next.
-  void close_gap(core& moved) const {
+  // An update that leaves its chain hands its old source to the next. Later updates of its own
+  // thread cannot stay behind, so the chain goes with it as far as the last of those.
+  void close_gap(core& moved) {
     const core_step& read = before_[read_];
+    for (int at = read_; at != core_step::none && at != write_; at = update_after(at)) {
+      if (before_[at].thread == read.thread) last_moved_ = at;
+    }
     for (int index = 0; index < moved.size(); ++index) {
       core_step& step = moved[index];
-      if (step.source != read_ || (!step.writes && index != write_)) continue;
+      if (step.source != last_moved_ || (!step.writes && index != write_)) continue;
       step.source = read.source;
       step.rank = read.rank;
       step.take_value(read.value);
     }
   }
 
+  int update_after(int write) const {
+    for (int index = 0; index < before_.size(); ++index) {
+      if (before_[index].source == write && before_[index].writes) return index;
+    }
+    return core_step::none;
+  }
+
   template <class Predicate>
-  void add_option(std::vector<core>& options, Predicate follows_read) const {
+  void add_option(std::vector<core>& options, int new_source, Predicate follows_read) const {
     std::vector<int> readers;
     for (int index = 0; index < before_.size(); ++index) {
       if (index != read_ && before_[index].source == write_ && follows_read(index)) {
@@ -126,7 +130,7 @@ class mover {
     }
     for (std::size_t left = readers.empty() ? 0 : options.size(); left > 0; --left) {
       core changed = options[left - 1];
-      for (const int index : readers) changed[index].source = read_;
+      for (const int index : readers) changed[index].source = new_source;
       options.push_back(std::move(changed));
     }
   }
@@ -134,14 +138,34 @@ class mover {
   // Running code is the cost, so this first asks whether orders alone forbid the core.
   void propose(core moved) {
     const std::vector<cycle_link> links = links_of(moved, outcomes::open);
-    if (links.empty() || !is_grounded(moved, links) || !restrict_to_cycles(moved)) return;
+    if (links.empty() || !is_grounded(moved, links)) return;
+    for (int index = 0; index < moved.size(); ++index) propose_spurious_failure(moved, index);
     guess_values(moved);
     proposed_.push_back(std::move(moved));
+  }
+
+  // A weak CAS that failed may come to match, and yet fail again.
+  void propose_spurious_failure(const core& moved, int index) {
+    const core_step& step = moved[index];
+    if (step.access.rule.updates != update_rule::if_equal_weakly || !step.is_read() ||
+        step.variant != 0) {
+      return;
+    }
+    const std::uint64_t value =
+        step.source != core_step::none ? moved[step.source].written : step.value;
+    const bool newly_matches =
+        step.may_fail_anew || (!step.writes && value == step.access.expected);
+    if (!newly_matches) return;
+    core& failing = proposed_.emplace_back(moved);
+    failing[index].variant = 1;
+    failing[index].take_value(value);
+    guess_values(failing);
   }
 
   const core& before_;
   int read_;
   int write_;
+  int last_moved_ = read_;
   std::vector<core>& proposed_;
 };
 

@@ -12,7 +12,8 @@ namespace fencepost::detail::exact {
 // failed, with some such read in its causal prefix.
 bool has_candidates(const event& write);
 
-// Adds the cores that those reads propose. Their values are guesses, and few of them are real.
+// Adds the cores that those reads propose. They may have steps that lead to no cycle, their values
+// are guesses, and few of them are real.
 void propose_cores(const graph& searched, const event& write, std::vector<core>& proposed);
 
 }  // namespace fencepost::detail::exact

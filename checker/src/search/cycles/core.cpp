@@ -114,6 +114,24 @@ bool core::rearrange(const std::vector<int>& order) {
   return true;
 }
 
+bool core::pass_values_on() {
+  bool changed = false;
+  for (core_step& step : steps) {
+    if (step.source == core_step::none) continue;
+    std::uint64_t value = steps[step.source].written;
+    if (const core_step& source = steps[step.source];
+        source.thread == step.thread && !source.writes) {
+      value = source.value;
+      step.rank = source.rank;
+      step.source = source.source;
+      changed = true;
+    }
+    changed = changed || step.value != value;
+    step.take_value(value);
+  }
+  return changed;
+}
+
 std::uint64_t core::coherence_key(int write) const {
   std::uint64_t depth = 0;
   // The bound is for a chain that bites its own tail, which nothing accepts.

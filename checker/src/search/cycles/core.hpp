@@ -82,6 +82,10 @@ struct core {
   // Keeps these steps, in this order. False if one of them reads a step that is not kept.
   bool rearrange(const std::vector<int>& order);
 
+  // Gives each read its source's value, once. A read of its own thread's CAS that now fails takes
+  // what that CAS read. Returns whether anything changed.
+  bool pass_values_on();
+
   // Calls visit(earlier) for each step that this one follows directly: in program order, or for a
   // join in its children.
   template <class Visitor>

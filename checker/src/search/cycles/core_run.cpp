@@ -22,7 +22,7 @@ void core_run::prepare(const core& followed, probe* asked) {
   unlinked_.clear();
   for (thread_state& thread : threads_) {
     thread.left.clear();
-    thread.has_extra_step = thread.has_extra_write = false;
+    thread.has_extra_step = thread.has_new_write = false;
   }
   with_steps_ = needed_ = 0;
   for (int index = followed.size() - 1; index >= 0; --index) {
@@ -54,6 +54,7 @@ int core_run::find_step(const announcement& next) const {
 bool core_run::announce(const announcement& next) {
   if (!is_core_step(next.op)) return false;
   threads_[next.thread].announced = find_step(next);
+  threads_[next.thread].pending_site = next.at;
   return true;
 }
 
@@ -78,7 +79,8 @@ bool core_run::has_steps_for(int thread) const {
 
 thread_set core_run::children(int thread) const {
   const int index = threads_[thread].announced;
-  return index != core_step::none ? steps_[index].children : 0;
+  // A spawn that the core lacks could take numbers that it needs later, so that one is refused.
+  return index != core_step::none ? steps_[index].children : thread_bit(0);
 }
 
 int core_run::begin_step(event& added) {
@@ -126,30 +128,45 @@ std::uint64_t core_run::rank_for_extra_store(const event& store) const {
   return after - after % extra_rank_step + extra_rank_step;
 }
 
+// Whether the thread's last access to the location wrote, although in the core it does not.
+bool core_run::is_new_write(int step) const {
+  return step != core_step::none && steps_[step].writes &&
+         (step >= followed_->size() || (probe_ != nullptr && !(*followed_)[step].writes));
+}
+
+// The thread's own stores are as they are now, and all else is as the core has it.
+std::uint64_t core_run::value_in_probe(const event& read, int index, const event* source) const {
+  if (index == probe_->read) return probe_->value;
+  const core_step& step = steps_[index];
+  const bool is_extra = index >= followed_->size();
+  const bool of_other = step.source != core_step::none && steps_[step.source].thread != read.thread;
+  if (!is_extra && (of_other || source != nullptr)) return of_other ? step.value : source->value;
+  const int own = last_access(read);
+  if (own != core_step::none) return steps_[own].writes ? steps_[own].written : steps_[own].value;
+  if (is_extra || step.source == core_step::none)
+    return source != nullptr ? source->value : step.value;
+  // Its own store was never made, so it sees what that would have overwritten.
+  const std::uint64_t key = steps_.coherence_key(step.source);
+  auto write = read.loc->co.rbegin();
+  while (!(*write)->is_plain() && records_[step_by_stamp_[(*write)->stamp]].key > key) ++write;
+  return (*write)->value;
+}
+
 void core_run::give_source(event& read, int index) {
   core_step& step = steps_[index];
-  const bool is_new = index >= followed_->size();
-  const int own =
-      is_new || threads_[read.thread].has_extra_write ? last_access(read) : core_step::none;
-  const bool follows_extra_write = own >= followed_->size() && steps_[own].writes;
-  if (is_new || follows_extra_write) {
-    step.source = is_new ? latest_known_write(read) : own;
+  if (index >= followed_->size()) {
+    step.source = latest_known_write(read);
     if (step.source != core_step::none) step.value = steps_[step.source].written;
+  } else if (threads_[read.thread].has_new_write) {
+    if (const int own = last_access(read); is_new_write(own)) step.source = own;
   }
 
   event* source = step.source == core_step::none ? read.loc->co.back()->plain_base
                                                  : records_[step.source].write;
   if (source != nullptr && source->loc != read.loc) source = nullptr;
-  std::uint64_t value = source != nullptr ? source->value : step.value;
-  if (probe_ != nullptr) {
-    if (index == probe_->read) {
-      value = probe_->value;
-    } else if (is_new && own != core_step::none) {
-      value = steps_[own].writes ? steps_[own].written : steps_[own].value;
-    } else if (step.source != core_step::none && steps_[step.source].thread != read.thread) {
-      value = step.value;
-    }
-  }
+  const std::uint64_t value = probe_ != nullptr   ? value_in_probe(read, index, source)
+                              : source != nullptr ? source->value
+                                                  : step.value;
 
   const std::uint8_t variant = step.variant < read.access.variants(value) ? step.variant : 0;
   if (source != nullptr && source->value == value) {
@@ -171,7 +188,8 @@ void core_run::place(event& write, int index) {
   records_[index].write = &write;
   step_by_stamp_.resize(write.stamp + 1);
   step_by_stamp_[write.stamp] = index;
-  if (index >= followed_->size()) threads_[write.thread].has_extra_write = true;
+  if (index >= followed_->size() || !(*followed_)[index].writes)
+    threads_[write.thread].has_new_write = true;
   if (probe_ != nullptr) return strike_out(write, index);
   std::erase_if(unlinked_, [&](int reader) {
     event& read = *records_[reader].first_half;
@@ -182,7 +200,7 @@ void core_run::place(event& write, int index) {
 }
 
 // A write that is one of the core's steps stands for that step alone. An extra one stands for any
-// with its address and value, as when both arms of a branch make the same store.
+// with its operation, address and value, as when both arms of a branch make the same store.
 void core_run::strike_out(const event& write, int step) {
   const core& before = *followed_;
   if (write.thread != before[probe_->read].thread || records_[probe_->read].first_half == nullptr) {
@@ -190,12 +208,25 @@ void core_run::strike_out(const event& write, int step) {
   }
   const auto reached = std::find_if(probe_->awaited.begin(), probe_->awaited.end(), [&](int index) {
     if (step < before.size()) return step == index;
-    return before[index].access.address == write.loc->address &&
+    return before[index].op == write.op && before[index].access.address == write.loc->address &&
            before[index].written == write.value;
   });
   if (reached == probe_->awaited.end()) return;
   if (before[*reached].written == write.value) probe_->unchanged.push_back(*reached);
   probe_->awaited.erase(reached);
+}
+
+// A value that leads to undefined behaviour says nothing of what the program does, unless it was
+// the awaited write itself that went astray.
+void core_run::note_faults(thread_set faulted) {
+  if (probe_ == nullptr) return;
+  const int thread = steps_[probe_->read].thread;
+  probe_->faulted = (faulted & thread_bit(thread)) != 0;
+  if (!probe_->faulted) return;
+  for (const int index : probe_->awaited) {
+    const site* const at = (*followed_)[index].at;
+    if (at == nullptr || at != threads_[thread].pending_site) probe_->unchanged.push_back(index);
+  }
 }
 
 void core_run::add_access(event& access) {
@@ -230,6 +261,7 @@ bool core_run::decide(event& added) {
       planned.may_fail_anew || (followed_->has_addresses && step.writes && !planned.writes &&
                                 step.access.rule.updates == update_rule::if_equal_weakly);
   order_.push_back(index);
+  threads_[added.thread].pending_site = nullptr;
   std::vector<int>& left = threads_[added.thread].left;
   // What the thread has passed over it will not come back to.
   if (index < followed_->size()) left.erase(std::find(left.begin(), left.end(), index), left.end());
@@ -282,9 +314,7 @@ std::optional<core> core_run::taken() const {
     }
   }
   if (!found.rearrange(order_)) return std::nullopt;
-  for (core_step& step : found.steps) {
-    if (step.source != core_step::none) step.take_value(found[step.source].written);
-  }
+  found.pass_values_on();
   return found;
 }
 

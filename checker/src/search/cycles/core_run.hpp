@@ -24,6 +24,7 @@ struct probe {
   std::uint64_t value;
   std::vector<int> awaited;      // the run takes out each of these writes that it gets to
   std::vector<int> unchanged{};  // and adds it here if it has the same value
+  bool faulted = false;
 };
 
 class core_run final : public script {
@@ -53,7 +54,8 @@ class core_run final : public script {
     std::vector<int> left;  // its steps that have not been taken, the next one last
     int announced = core_step::none;
     bool has_extra_step = false;
-    bool has_extra_write = false;
+    bool has_new_write = false;
+    const site* pending_site = nullptr;  // of the operation that it has announced and not taken
   };
 
   graph& built() override { return graph_; }
@@ -61,6 +63,7 @@ class core_run final : public script {
   void add_access(event& access) override;
   void add_choice(event& choice) override;
   thread_set children(int thread) const override;
+  void note_faults(thread_set faulted) override;
   bool decide(event& added) override;
   thread_set next_threads(thread_set runnable, thread_set waiting) const override;
   bool has_steps_for(int thread) const override;
@@ -70,6 +73,8 @@ class core_run final : public script {
   int last_access(const event& access) const;
   int latest_known_write(const event& access) const;
   std::uint64_t rank_for_extra_store(const event& store) const;
+  bool is_new_write(int step) const;
+  std::uint64_t value_in_probe(const event& read, int index, const event* source) const;
   void give_source(event& read, int index);
   void place(event& write, int index);
   void strike_out(const event& write, int step);

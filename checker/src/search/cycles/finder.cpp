@@ -30,7 +30,9 @@ core_finder::progress core_finder::look_at(const event& write, runner& model) {
   while (!proposed_.empty()) {
     core next = std::move(proposed_.back());
     proposed_.pop_back();
-    if (!order_to_run(next) || !tried_.insert(identity_with_values(next)).second) continue;
+    if (!restrict_to_cycles(next) || !order_to_run(next) ||
+        !tried_.insert(identity_with_values(next)).second)
+      continue;
     if (model.out_of_time()) return progress::out_of_time;
     std::optional<core> settled = judge().settle(std::move(next), model);
     if (!settled) continue;

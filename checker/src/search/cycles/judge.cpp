@@ -1,6 +1,8 @@
 #include "search/cycles/judge.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
 #include <map>
 #include <utility>
 
@@ -8,6 +10,16 @@
 #include "search/cycles/shape.hpp"
 
 namespace fencepost::detail::exact {
+namespace {
+
+// For a read that may be of a pointer: one that can be followed, to zeros.
+std::uint64_t stand_in_pointer() {
+  alignas(64) static std::array<std::byte, std::size_t{16} << 10> object;
+  object.fill({});
+  return reinterpret_cast<std::uintptr_t>(&object[object.size() / 4]);
+}
+
+}  // namespace
 
 std::optional<core> core_judge::settle(core proposed, runner& model) {
   std::optional<core> guess = std::move(proposed);
@@ -48,16 +60,21 @@ std::vector<std::uint64_t> core_judge::other_values(const core& settled, int rea
 }
 
 // A write depends on the read if some probe changes it, or never gets to it.
-void core_judge::probe_read(core& settled, int read, const std::vector<std::uint64_t>& values,
+void core_judge::probe_read(core& settled, int read, std::vector<std::uint64_t> values,
                             std::vector<cycle_link>& links, runner& model) {
-  for (const std::uint64_t value : values) {
-    probe asked{read, value, {}};
+  bool has_stand_in = false;
+  for (std::size_t next = 0; next < values.size(); ++next) {
+    probe asked{read, values[next], {}};
     for (const cycle_link& link : links) {
       if (link.read == read && !link.held_back) asked.awaited.push_back(link.write);
     }
     if (asked.awaited.empty()) return;
     run_.prepare(settled, &asked);
     model.run_script(run_, errors::ignored);
+    if (asked.faulted && settled[read].access.type.size == sizeof(void*) &&
+        !std::exchange(has_stand_in, true)) {
+      values.push_back(stand_in_pointer());
+    }
     for (cycle_link& link : links) {
       const bool unchanged =
           std::count(asked.unchanged.begin(), asked.unchanged.end(), link.write) != 0;

@@ -31,7 +31,7 @@ class core_judge {
  private:
   bool is_consistent();
   std::vector<std::uint64_t> other_values(const core& settled, int read) const;
-  void probe_read(core& settled, int read, const std::vector<std::uint64_t>& values,
+  void probe_read(core& settled, int read, std::vector<std::uint64_t> values,
                   std::vector<cycle_link>& links, runner& model);
 
   graph scratch_;

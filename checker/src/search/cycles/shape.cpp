@@ -198,6 +198,8 @@ std::uint64_t identity_with_values(const core& shaped) {
     hash = hash_with(hash, step.thread << 3 | (step.writes ? 4 : 0) | (step.is_extra ? 2 : 0) |
                                (step.may_fail_anew ? 1 : 0));
     hash = hash_with(hash_with(hash, step.value), step.written);
+    hash = hash_with(hash, reinterpret_cast<std::uintptr_t>(step.access.address) * 31 +
+                               reinterpret_cast<std::uintptr_t>(step.at));
   }
   return hash;
 }

@@ -26,7 +26,8 @@ bool order_to_run(core& shaped);
 // addresses and the numbers of their threads.
 std::uint64_t identity_of(const core& shaped);
 
-// Tells apart, as well, cores that could run differently: by their values and numbers.
+// Tells apart, as well, cores that could run differently: by their values, addresses, sites and
+// numbers.
 std::uint64_t identity_with_values(const core& shaped);
 
 }  // namespace fencepost::detail::exact

@@ -59,7 +59,7 @@ class one_change final : public read_policy {
 };
 
 // Where the other run makes the write: at the same statement, or else at one that only that run
-// writes at, as when both arms of a branch store the same.
+// writes there at, as when both arms of a branch store the same.
 int counterpart(const step& write, const std::vector<step>& steps, const std::vector<step>& other) {
   const auto does_the_same = [&](const step& each) {
     return each.made.writes && each.made.location == write.made.location &&
@@ -70,9 +70,22 @@ int counterpart(const step& write, const std::vector<step>& steps, const std::ve
   for (std::size_t i = 0; i < other.size(); ++i) {
     if (!does_the_same(other[i])) continue;
     const int before = index_of(other[i], steps);
-    if (before == event::none || !steps[before].made.writes) return static_cast<int>(i);
+    const bool wrote_there = before != event::none && steps[before].made.writes &&
+                             steps[before].made.location == write.made.location;
+    if (!wrote_there) return static_cast<int>(i);
   }
   return event::none;
+}
+
+// The statement no longer writes there, but another makes the same write in both runs. The two
+// cannot be told apart, so the explorer may take either for the other.
+bool has_twin(const step& write, const std::vector<step>& other) {
+  const int same = index_of(write, other);
+  if (same != event::none && other[same].made.location == write.made.location) return false;
+  return std::any_of(other.begin(), other.end(), [&](const step& each) {
+    return each.made.writes && each.kind == write.kind && in_one_stretch(each.made, write.made) &&
+           each.made.location == write.made.location && each.made.written == write.made.written;
+  });
 }
 
 // A CAS is the same step whether or not it succeeds.
@@ -117,7 +130,8 @@ void try_other_values(const listing& subject, const std::vector<step>& steps,
       if (!steps[write].made.writes || !in_one_stretch(reader, steps[write].made)) continue;
       const int again = counterpart(steps[write], steps, other);
       if (again == event::none) {
-        found.on_write.add(event_of(read), event_of(write));
+        relation& effect = has_twin(steps[write], other) ? found.on_steps : found.on_write;
+        effect.add(event_of(read), event_of(write));
       } else if (atomic_steps(steps, read, write) != atomic_steps(other, read, again)) {
         found.on_steps.add(event_of(read), event_of(write));
       }
