@@ -130,8 +130,8 @@ void graph::read_from(event& read, event& source, std::uint8_t variant) {
   restore_source(read);
 }
 
-void graph::read_early(event& read, std::uint64_t value, std::uint8_t variant) {
-  read.source = read.loc->co.back()->plain_base;
+void graph::read_early(event& read, event& stand_in, std::uint64_t value, std::uint8_t variant) {
+  read.source = &stand_in;
   give_value(read, value, variant);
   restore_source(read);
 }

@@ -55,8 +55,8 @@ class graph {
   void read_from(event& read, event& source, std::uint8_t variant);
   void read_passively(event& read, event& source);
   // For a read that does not acquire, whose source is yet to be added. Until it is linked to that,
-  // it has the latest plain write for its source.
-  void read_early(event& read, std::uint64_t value, std::uint8_t variant);
+  // `stand_in` is its source, and gives it a release sequence to continue.
+  void read_early(event& read, event& stand_in, std::uint64_t value, std::uint8_t variant);
   void link_early_read(event& read, event& source);
   void forget_source(event& read);
   void restore_source(event& read);

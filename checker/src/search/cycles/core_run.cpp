@@ -152,13 +152,27 @@ std::uint64_t core_run::value_in_probe(const event& read, int index, const event
   return (*write)->value;
 }
 
+// The nearest write that has run, going back along the chain of updates that the read's source
+// ends.
+event& core_run::stand_in_for(const event& read, int index) const {
+  int length = 0;
+  for (int write = steps_[index].source; write != core_step::none && ++length <= steps_.size();
+       write = steps_[write].source) {
+    event* const ran = records_[write].write;
+    if (ran != nullptr && ran->loc == read.loc) return *ran;
+  }
+  return *read.loc->co.back()->plain_base;
+}
+
 void core_run::give_source(event& read, int index) {
   core_step& step = steps_[index];
   if (index >= followed_->size()) {
     step.source = latest_known_write(read);
     if (step.source != core_step::none) step.value = steps_[step.source].written;
   } else if (threads_[read.thread].has_new_write) {
-    if (const int own = last_access(read); is_new_write(own)) step.source = own;
+    const bool keeps_source = probe_ != nullptr && step.source != core_step::none &&
+                              steps_[step.source].thread != read.thread;
+    if (const int own = last_access(read); is_new_write(own) && !keeps_source) step.source = own;
   }
 
   event* source = step.source == core_step::none ? read.loc->co.back()->plain_base
@@ -172,7 +186,7 @@ void core_run::give_source(event& read, int index) {
   if (source != nullptr && source->value == value) {
     graph_.read_from(read, *source, variant);
   } else {
-    graph_.read_early(read, value, variant);
+    graph_.read_early(read, stand_in_for(read, index), value, variant);
     unlinked_.push_back(index);
   }
 }

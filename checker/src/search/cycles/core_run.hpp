@@ -75,6 +75,7 @@ class core_run final : public script {
   std::uint64_t rank_for_extra_store(const event& store) const;
   bool is_new_write(int step) const;
   std::uint64_t value_in_probe(const event& read, int index, const event* source) const;
+  event& stand_in_for(const event& read, int index) const;
   void give_source(event& read, int index);
   void place(event& write, int index);
   void strike_out(const event& write, int step);

@@ -106,11 +106,23 @@ class run_order {
 
   // Whether every write from which the read may acquire has run.
   bool has_release_sequence(const core_step& read) const {
+    if (read.source != core_step::none && !done_[read.source] && read.acquires()) return false;
     int length = 0;
     for (int write = read.source; write != core_step::none; write = core_[write].source) {
-      if (!done_[write] || ++length > core_.size()) return false;
+      if (++length > core_.size() || (!done_[write] && may_release(write))) return false;
     }
     return true;
+  }
+
+  bool may_release(int write) const {
+    const core_step& step = core_[write];
+    if (((step.is_read() ? step.access.rule.update_mode : step.mode) & mode::release) != 0)
+      return true;
+    for (int at = step.prev; at != core_step::none && core_[at].thread == step.thread;
+         at = core_[at].prev) {
+      if (core_[at].kind == event_kind::fence && (core_[at].mode & mode::release) != 0) return true;
+    }
+    return false;
   }
 
   const core& core_;

@@ -124,13 +124,17 @@ void try_other_values(const listing& subject, const std::vector<step>& steps,
   const int limit = holds_pointer(reader.location) ? block_count + 1 : number_limit;
   for (int value = 0; value < limit; ++value) {
     if (value == steps[read].read) continue;
+    // The explorer may miss a dependency that only some other value shows, and so allow more.
+    const bool is_surely_tried =
+        holds_pointer(reader.location) || value == 0 || value == (steps[read].read ^ 1);
     one_change policy(steps, graph, read, value);
     const std::vector<step> other = run(subject, policy);
     for (int write = read + 1; write < static_cast<int>(steps.size()); ++write) {
       if (!steps[write].made.writes || !in_one_stretch(reader, steps[write].made)) continue;
       const int again = counterpart(steps[write], steps, other);
       if (again == event::none) {
-        relation& effect = has_twin(steps[write], other) ? found.on_steps : found.on_write;
+        relation& effect =
+            !is_surely_tried || has_twin(steps[write], other) ? found.on_steps : found.on_write;
         effect.add(event_of(read), event_of(write));
       } else if (atomic_steps(steps, read, write) != atomic_steps(other, read, again)) {
         found.on_steps.add(event_of(read), event_of(write));
