@@ -43,13 +43,17 @@ set_target_properties(fencepost_instrumented_main PROPERTIES
 target_include_directories(fencepost_instrumented_main INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_include_directories(fencepost_instrumented_main SYSTEM INTERFACE ${assert_header}
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/fencepost/instrumented>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/fencepost/instrumented>)
 target_link_libraries(fencepost_instrumented_main
-  PUBLIC fencepost::primitives
+  PUBLIC fencepost::primitives fencepost_hook_flags
   PRIVATE Boost::context fmt::fmt Zydis dw elf ${CMAKE_DL_LIBS})
 target_compile_definitions(fencepost_instrumented_main INTERFACE FENCEPOST_INSTRUMENTED)
+
+# How code is compiled so that it calls the hooks.
+add_library(fencepost_hook_flags INTERFACE)
+set_target_properties(fencepost_hook_flags PROPERTIES EXPORT_NAME hook_flags)
+target_include_directories(fencepost_hook_flags SYSTEM INTERFACE ${assert_header}
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/fencepost/instrumented>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/fencepost/instrumented>)
 # -fsanitize=thread is for compiling alone: the program must not link the sanitizer's runtime.
 #   -fno-builtin     keeps memcpy and its like as calls, which the checker sees
 #   frame pointers   lead from the standard library to the user's line
@@ -58,7 +62,7 @@ target_compile_definitions(fencepost_instrumented_main INTERFACE FENCEPOST_INSTR
 #   clang at -O0     since optimising it turns an unused exchange into a store, and merges sites
 set(gcc $<OR:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<COMPILE_LANG_AND_ID:C,GNU>>)
 set(clang $<OR:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANG_AND_ID:C,Clang>>)
-target_compile_options(fencepost_instrumented_main INTERFACE
+target_compile_options(fencepost_hook_flags INTERFACE
   -fsanitize=thread -g -fno-builtin -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-plt
   -fno-jump-tables -fno-lto -mcx16 -U_FORTIFY_SOURCE
   "$<${gcc}:-O1;-Wno-tsan;-fno-allocation-dce;--param=tsan-instrument-func-entry-exit=0>"
@@ -68,6 +72,6 @@ target_compile_options(fencepost_instrumented_main INTERFACE
   "$<${clang}:SHELL:-mllvm -tsan-instrument-read-before-write>"
   "$<${clang}:SHELL:-include fencepost/instrumented/weak_cas.h>")
 # One SHELL group, or CMake would drop its second half as a repeat. Coverage counters would race.
-fencepost_override_users(fencepost_instrumented_main COMPILE "SHELL:-fno-sanitize=all -fsanitize=thread")
-fencepost_override_users(fencepost_instrumented_main COMPILE "$<${gcc}:-fprofile-exclude-files=.*>")
-fencepost_override_users(fencepost_instrumented_main LINK -fno-sanitize=all)
+fencepost_override_users(fencepost_hook_flags COMPILE "SHELL:-fno-sanitize=all -fsanitize=thread")
+fencepost_override_users(fencepost_hook_flags COMPILE "$<${gcc}:-fprofile-exclude-files=.*>")
+fencepost_override_users(fencepost_hook_flags LINK -fno-sanitize=all)
