@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <system_error>
@@ -18,6 +19,7 @@ namespace fencepost::detail::instrumented {
 namespace {
 
 struct sigaction earlier_handler;
+constinit std::atomic<bool> is_watching = false;
 constinit thread_local const platform::breakpoint* being_stepped = nullptr;
 constinit const platform::breakpoint* lifted_in_model = nullptr;
 
@@ -80,8 +82,8 @@ void on_trap(int number, siginfo_t* info, void* context) {
     raise(number);
     return;
   }
-  const bool watched =
-      model_memory::entered == nullptr || check_accesses(found->second, address, trap);
+  const bool watched = is_watching && (model_memory::entered == nullptr ||
+                                       check_accesses(found->second, address, trap));
   found->second.breakpoint.lift();
   trap.resume_at(address);
   if (!watched) return;
@@ -94,13 +96,12 @@ void on_trap(int number, siginfo_t* info, void* context) {
   trap.set_single_step(true);
 }
 
-void set_unseen_code_writable(bool writable) {
+void make_unseen_code_writable() {
   const std::uintptr_t page_size = platform::page_size();
   std::uintptr_t last_page = 0;
   for (const auto& [address, unseen] : unseen_instructions()) {
     const std::uintptr_t page = address & ~(page_size - 1);
-    if (page != std::exchange(last_page, page) && !platform::set_code_writable(page, writable) &&
-        writable) {
+    if (page != std::exchange(last_page, page) && !platform::set_code_writable(page, true)) {
       throw std::system_error(errno, std::generic_category(),
                               "cannot watch the code that has no hooks");
     }
@@ -110,12 +111,15 @@ void set_unseen_code_writable(bool writable) {
 }  // namespace
 
 unseen_code_traps::unseen_code_traps() {
-  set_unseen_code_writable(true);
+  make_unseen_code_writable();
   struct sigaction action {};
   action.sa_sigaction = on_trap;
   // The handler may leave by a jump, which would leave its signal blocked.
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
-  sigaction(SIGTRAP, &action, &earlier_handler);
+  struct sigaction replaced {};
+  sigaction(SIGTRAP, &action, &replaced);
+  if (replaced.sa_sigaction != on_trap) earlier_handler = replaced;
+  is_watching = true;
   for (const auto& [address, unseen] : unseen_instructions()) unseen.breakpoint.set();
 }
 
@@ -123,11 +127,12 @@ void unseen_code_traps::restore_after_fault() {
   if (lifted_in_model != nullptr) std::exchange(lifted_in_model, nullptr)->set();
 }
 
+// The handler stays, and the code stays writable: one of the program's real threads may be in the
+// middle of a step, and will set its breakpoint again.
 unseen_code_traps::~unseen_code_traps() {
+  is_watching = false;
   lifted_in_model = nullptr;
   for (const auto& [address, unseen] : unseen_instructions()) unseen.breakpoint.lift();
-  sigaction(SIGTRAP, &earlier_handler, nullptr);
-  set_unseen_code_writable(false);
 }
 
 }  // namespace fencepost::detail::instrumented
