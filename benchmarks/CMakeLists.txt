@@ -27,4 +27,8 @@ function(fencepost_workloads name front_end)
 endfunction()
 
 fencepost_workloads(fencepost-workloads checker_main)
+if(TARGET fencepost-workloads)
+  set_target_properties(fencepost-workloads PROPERTIES FENCEPOST_CELLS_ONLY ON)
+endif()
+fencepost_workloads(fencepost-workloads-all-memory checker_main)
 fencepost_workloads(fencepost-workloads-instrumented instrumented_main)

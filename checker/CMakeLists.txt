@@ -57,35 +57,19 @@ fencepost_checker_part(cli 0)
 target_link_libraries(fencepost_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(fencepost_cli PRIVATE FENCEPOST_VERSION="${PROJECT_VERSION}")
 
-add_library(fencepost_checker STATIC
+# The checker as it is linked without the hooks: the engines, and the command line.
+add_library(fencepost_engines STATIC
   $<TARGET_OBJECTS:fencepost_platform>
   $<TARGET_OBJECTS:fencepost_report>
   $<TARGET_OBJECTS:fencepost_runtime>
   $<TARGET_OBJECTS:fencepost_scenario>
   $<TARGET_OBJECTS:fencepost_relacy>
   $<TARGET_OBJECTS:fencepost_exact>)
-add_library(fencepost::checker ALIAS fencepost_checker)
-set_target_properties(fencepost_checker PROPERTIES EXPORT_NAME checker)
-target_compile_definitions(fencepost_checker PUBLIC FENCEPOST_CHECKED)
-target_include_directories(fencepost_checker PUBLIC
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-# Our <assert.h> lets a thread go on past a false assertion in the middle of a cycle.
-set(assert_header
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/fencepost/assert>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/fencepost/assert>)
-target_include_directories(fencepost_checker SYSTEM INTERFACE ${assert_header})
-target_link_libraries(fencepost_checker
-  PUBLIC fencepost::primitives
-  PRIVATE Boost::context fmt::fmt backtrace ${CMAKE_DL_LIBS})
-# Line tables name the operations that cannot carry a file and line. The other flags keep the
-# optimiser from removing an allocation, and with it a leak or a double free.
-target_compile_options(fencepost_checker INTERFACE
-  $<$<NOT:$<CONFIG:Debug,RelWithDebInfo>>:-g1>
-  $<$<CXX_COMPILER_ID:GNU>:-fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free -fno-allocation-dce>
-  $<$<CXX_COMPILER_ID:Clang>:-fno-builtin>)
+set_target_properties(fencepost_engines PROPERTIES EXPORT_NAME engines OUTPUT_NAME fencepost_checker)
+target_link_libraries(fencepost_engines
+  PRIVATE fencepost::primitives Boost::context fmt::fmt backtrace ${CMAKE_DL_LIBS})
 
-add_library(fencepost_checker_main STATIC
+add_library(fencepost_commands STATIC
   $<TARGET_OBJECTS:fencepost_audit>
   $<TARGET_OBJECTS:fencepost_cli>
   $<TARGET_OBJECTS:fencepost_ledger>
@@ -93,15 +77,53 @@ add_library(fencepost_checker_main STATIC
   $<TARGET_OBJECTS:fencepost_litmus_syntax>
   $<TARGET_OBJECTS:fencepost_process>
   $<TARGET_OBJECTS:fencepost_shard>)
-add_library(fencepost::checker_main ALIAS fencepost_checker_main)
-set_target_properties(fencepost_checker_main PROPERTIES EXPORT_NAME checker_main)
-target_link_libraries(fencepost_checker_main
-  PUBLIC fencepost::checker
-  PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
-# These sanitizers replace malloc, as the checker does. UBSan can stay.
-foreach(step COMPILE LINK)
-  fencepost_override_users(fencepost_checker_main ${step}
-    "SHELL:-fno-sanitize=address -fno-sanitize=leak -fno-sanitize=thread")
-endforeach()
+set_target_properties(fencepost_commands PROPERTIES
+  EXPORT_NAME commands OUTPUT_NAME fencepost_checker_main)
+target_link_libraries(fencepost_commands PRIVATE fencepost_engines fmt::fmt ${CMAKE_DL_LIBS})
+
+# Our <assert.h> lets a thread go on past a false assertion in the middle of a cycle.
+set(assert_header
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/fencepost/assert>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/fencepost/assert>)
 
 include(instrumented.cmake)
+
+add_library(fencepost_checker INTERFACE)
+add_library(fencepost::checker ALIAS fencepost_checker)
+set_target_properties(fencepost_checker PROPERTIES EXPORT_NAME checker)
+target_compile_definitions(fencepost_checker INTERFACE FENCEPOST_CHECKED)
+target_include_directories(fencepost_checker INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(fencepost_checker SYSTEM INTERFACE ${assert_header})
+target_link_libraries(fencepost_checker INTERFACE fencepost::primitives)
+
+add_library(fencepost_checker_main INTERFACE)
+add_library(fencepost::checker_main ALIAS fencepost_checker_main)
+set_target_properties(fencepost_checker_main PROPERTIES EXPORT_NAME checker_main)
+
+# The property is that of the target which links these.
+if(TARGET fencepost_hooked)
+  set(cells_only $<BOOL:$<TARGET_PROPERTY:FENCEPOST_CELLS_ONLY>>)
+  set(hooked $<NOT:${cells_only}>)
+  target_compile_definitions(fencepost_checker INTERFACE $<${hooked}:FENCEPOST_HOOKED>)
+  target_link_libraries(fencepost_checker INTERFACE $<${hooked}:fencepost_hooked>)
+  target_link_libraries(fencepost_checker_main INTERFACE $<${hooked}:fencepost_hooked_main>)
+else()
+  set(cells_only 1)
+endif()
+target_link_libraries(fencepost_checker INTERFACE $<${cells_only}:fencepost_engines>)
+target_link_libraries(fencepost_checker_main INTERFACE
+  $<${cells_only}:fencepost_commands> fencepost::checker)
+
+# Line tables name the operations that cannot carry a file and line. The other flags keep the
+# optimiser from removing an allocation, and with it a leak or a double free.
+target_compile_options(fencepost_checker INTERFACE
+  $<$<AND:${cells_only},$<NOT:$<CONFIG:Debug,RelWithDebInfo>>>:-g1>
+  $<$<CXX_COMPILER_ID:GNU>:-fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free -fno-allocation-dce>
+  $<$<CXX_COMPILER_ID:Clang>:-fno-builtin>)
+# These sanitizers replace malloc, as the checker does. UBSan can stay where there are no hooks.
+foreach(step COMPILE LINK)
+  fencepost_override_users(fencepost_checker_main ${step}
+    "$<${cells_only}:SHELL:-fno-sanitize=address -fno-sanitize=leak -fno-sanitize=thread>")
+endforeach()

@@ -1,5 +1,5 @@
-# fencepost::instrumented_main: the checker behind ThreadSanitizer's hooks, and the flags that make
-# the compiler call them.
+# The checker behind ThreadSanitizer's hooks, and the flags that make the compiler call them:
+# fencepost::instrumented_main, and what fencepost::checker links where it can.
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   fencepost_missing_target(instrumented_main "instrumented_main needs Linux on x86-64" GLOBAL)
@@ -28,15 +28,28 @@ add_custom_command(OUTPUT ${prelinked}
   COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -o ${prelinked}.whole
           -Wl,--force-group-allocation -Wl,-T,${CMAKE_CURRENT_SOURCE_DIR}/prelink.ld
           $<TARGET_OBJECTS:fencepost_instrumented> -Wl,--whole-archive
-          $<TARGET_FILE:fencepost_checker_main> $<TARGET_FILE:fencepost_checker>
+          $<TARGET_FILE:fencepost_commands> $<TARGET_FILE:fencepost_engines>
           -Wl,--no-whole-archive -lbacktrace
   COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DINPUT=${prelinked}.whole
           -DOUTPUT=${prelinked} -P ${CMAKE_CURRENT_SOURCE_DIR}/localise.cmake
-  DEPENDS fencepost_instrumented $<TARGET_OBJECTS:fencepost_instrumented> fencepost_checker_main
-          fencepost_checker prelink.ld localise.cmake
+  DEPENDS fencepost_instrumented $<TARGET_OBJECTS:fencepost_instrumented> fencepost_commands
+          fencepost_engines prelink.ld localise.cmake
   COMMAND_EXPAND_LISTS VERBATIM)
 
-add_library(fencepost_instrumented_main STATIC ${prelinked})
+fencepost_checker_part(cli_entry 0)
+add_library(fencepost_hooked STATIC ${prelinked})
+add_library(fencepost_hooked_main STATIC $<TARGET_OBJECTS:fencepost_cli_entry>)
+foreach(name hooked hooked_main)
+  set_target_properties(fencepost_${name} PROPERTIES EXPORT_NAME ${name} LINKER_LANGUAGE CXX)
+endforeach()
+set(hooked_needs Boost::context fmt::fmt Zydis dw elf ${CMAKE_DL_LIBS})
+target_link_libraries(fencepost_hooked
+  INTERFACE fencepost_hook_flags PRIVATE fencepost::primitives ${hooked_needs})
+target_link_libraries(fencepost_hooked_main PRIVATE fencepost_hooked)
+
+add_library(fencepost_instrumented_main STATIC $<TARGET_OBJECTS:fencepost_cli_entry> ${prelinked})
+# Or both would run the command that makes their object file, at once.
+add_dependencies(fencepost_instrumented_main fencepost_hooked)
 add_library(fencepost::instrumented_main ALIAS fencepost_instrumented_main)
 set_target_properties(fencepost_instrumented_main PROPERTIES
   EXPORT_NAME instrumented_main LINKER_LANGUAGE CXX)
@@ -45,7 +58,7 @@ target_include_directories(fencepost_instrumented_main INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(fencepost_instrumented_main
   PUBLIC fencepost::primitives fencepost_hook_flags
-  PRIVATE Boost::context fmt::fmt Zydis dw elf ${CMAKE_DL_LIBS})
+  PRIVATE ${hooked_needs})
 target_compile_definitions(fencepost_instrumented_main INTERFACE FENCEPOST_INSTRUMENTED)
 
 # How code is compiled so that it calls the hooks.

@@ -1,15 +1,28 @@
-# Makes the checker's copies of inline functions and templates local. The linker would otherwise keep
-# one copy of each for both sides: the user's code could get one without hooks, and ours one with.
-execute_process(COMMAND ${NM} --defined-only --portability ${INPUT}
+# Decides which of the prelinked checker's symbols a program sees, and which it may replace.
+execute_process(COMMAND ${NM} --defined-only --portability --radix=x ${INPUT}
                 OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCHALL "[^\n ]+ [WVu] " shared "${symbols}")
-list(TRANSFORM shared REPLACE " . $" "")
-# operator new and from_string are weak, yet meant for the program.
-list(FILTER shared EXCLUDE REGEX "^_Znwm$|^_ZnwmSt11align_val_t$|^_ZN9fencepost11from_string")
-list(JOIN shared "\n" shared)
-file(WRITE ${OUTPUT}.symbols "${shared}\n")
-# A unique symbol has to become weak before it can become local. A program may bring its own main.
-execute_process(COMMAND ${OBJCOPY} --weaken-symbols=${OUTPUT}.symbols --weaken-symbol=main
-                        ${INPUT} COMMAND_ERROR_IS_FATAL ANY)
-execute_process(COMMAND ${OBJCOPY} --localize-symbols=${OUTPUT}.symbols ${INPUT} ${OUTPUT}
+string(REGEX MATCHALL "[^\n ]+ [TWVu] [0-9a-f]+" symbols "${symbols}")
+
+# These are the program's as they stand. Its heap must be ours, and the rest are already weak.
+set(heap "malloc|calloc|realloc|free|aligned_alloc|memalign|posix_memalign|strdup|strndup")
+list(FILTER symbols EXCLUDE REGEX "^(${heap}|main|_Znwm|_ZnwmSt11align_val_t) |^_ZN9fencepost11from_string")
+list(FILTER symbols EXCLUDE REGEX "^_Z.*fencepost.* T ")
+
+# All that are left become local. Of an inline function or a template, the linker would otherwise
+# keep one copy for both sides: the user's code could get one without hooks, and ours one with.
+list(TRANSFORM symbols REPLACE " .*" "" OUTPUT_VARIABLE names)
+list(JOIN names "\n" names)
+file(WRITE ${OUTPUT}.symbols "${names}\n")
+
+# A function that stands in for a library's also gets a weak twin. So a program's own definition of
+# that name wins in the program, while the checker's calls stay with ours.
+list(FILTER symbols INCLUDE REGEX " T | W ")
+list(FILTER symbols EXCLUDE REGEX "^(_Z|__clang_).* W ")
+list(TRANSFORM symbols REPLACE "^([^ ]+) . (.*)" "--add-symbol=\\1=fencepost_text:0x\\2,weak,function"
+     OUTPUT_VARIABLE twins)
+
+# A unique symbol has to become weak before it can become local.
+execute_process(COMMAND ${OBJCOPY} --weaken-symbols=${OUTPUT}.symbols ${INPUT} ${OUTPUT}
                 COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${OBJCOPY} --localize-symbols=${OUTPUT}.symbols ${twins}
+                        --redefine-sym main=fencepost_main ${OUTPUT} COMMAND_ERROR_IS_FATAL ANY)

@@ -11,7 +11,7 @@ install(EXPORT primitives-targets NAMESPACE fencepost:: DESTINATION ${package_di
 
 if(TARGET fencepost_checker)
   install(DIRECTORY checker/include/ TYPE INCLUDE)
-  foreach(name checker checker_main instrumented_main hook_flags)
+  foreach(name checker checker_main instrumented_main engines commands hooked hooked_main hook_flags)
     if(TARGET fencepost_${name})
       install(TARGETS fencepost_${name} EXPORT checker-targets)
     endif()

@@ -1,10 +1,17 @@
 find_package(GTest CONFIG REQUIRED)
 
+# These tests look inside the engines, and their models write to the tests' own variables, which a
+# search of all memory would undo.
+function(fencepost_cells_only)
+  set_target_properties(${ARGN} PROPERTIES FENCEPOST_CELLS_ONLY ON)
+endfunction()
+
 # fencepost_checker_test(NAME): the tests in the directory NAME, as one program and one CTest test.
 function(fencepost_checker_test name)
   fencepost_sources(sources ${name})
   add_executable(${name}_tests ${sources})
   fencepost_own_code(${name}_tests 0)
+  fencepost_cells_only(${name}_tests)
   target_include_directories(${name}_tests PRIVATE ../src)
   target_link_libraries(${name}_tests PRIVATE fencepost::checker GTest::gmock GTest::gtest_main)
   add_test(NAME checker.${name} COMMAND ${name}_tests --gtest_brief=1)
@@ -47,6 +54,7 @@ add_executable(cli_fixture
 add_executable(cli_twins cli/fixture/twins.cpp)
 foreach(fixture cli_fixture cli_twins)
   fencepost_own_code(${fixture} 0)
+  fencepost_cells_only(${fixture})
   target_link_libraries(${fixture} PRIVATE fencepost::checker_main)
 endforeach()
 find_package(nlohmann_json CONFIG REQUIRED)
@@ -62,6 +70,7 @@ fencepost_checker_test(audit)
 foreach(fixture known_answers awkward)
   add_executable(audit_${fixture} audit/fixture/${fixture}.cpp)
   fencepost_own_code(audit_${fixture} 0)
+  fencepost_cells_only(audit_${fixture})
   target_link_libraries(audit_${fixture} PRIVATE fencepost::checker_main)
   add_dependencies(audit_tests audit_${fixture})
 endforeach()
@@ -73,6 +82,8 @@ target_compile_definitions(audit_tests PRIVATE
 
 if(TARGET fencepost_instrumented_main)
   add_subdirectory(instrumented/fixture)
+  fencepost_checker_test(hooked_seam)
+  set_target_properties(hooked_seam_tests PROPERTIES FENCEPOST_CELLS_ONLY OFF)
   fencepost_checker_test(instrumented)
   add_dependencies(instrumented_tests instrumented_fixture generated_instrumented generated_seam)
   target_link_libraries(instrumented_tests PRIVATE nlohmann_json::nlohmann_json)

@@ -34,7 +34,7 @@ configure own_models models -DHOW=FetchContent -DFROM="$url" \
 commands=$(ninja -C models -t commands own_models)
 expect 0 '-flto.* -fno-sanitize=all .*-Wno-error -fno-lto ' grep 'explore\.cpp$' <<<"$commands"
 expect 0 'isystem [^ ]*checker/include ' grep 'models\.cpp$' <<<"$commands"
-expect 0 '-fsanitize=address .*-fno-sanitize=address ' grep 'models\.cpp$' <<<"$commands"
-expect 0 'libfencepost_checker\.a' ninja -C models -t commands own_models
+expect 0 '-fsanitize=address .*-fno-sanitize=(address|all) ' grep 'models\.cpp$' <<<"$commands"
+expect 0 'libfencepost_(checker|hooked)\.a' ninja -C models -t commands own_models
 expect 0 'own_models prove --check proofs' ninja -C models -t commands own_models_check_proofs
 expect 0 'own_models_NOT_LISTED' ctest --test-dir models --show-only

@@ -68,7 +68,7 @@ bool is_speculating();
 void call_outside_model(void (*function)(void*), void* context);
 
 struct compiler_note {
-  explicit compiler_note(const char* name) noexcept;
+  compiler_note(const char* name, bool on_seam) noexcept;
 };
 
 template <class... Functions>
@@ -83,11 +83,16 @@ void call_with_index(void* context, int index) {
   (**static_cast<Function**>(context))(index);
 }
 
+#if defined(FENCEPOST_HOOKED) || defined(FENCEPOST_INSTRUMENTED)
 #ifdef FENCEPOST_INSTRUMENTED
-#ifdef __clang__
-inline const compiler_note compiled_by{"clang " __clang_version__};
+inline constexpr bool is_on_seam = false;
 #else
-inline const compiler_note compiled_by{"g++ " __VERSION__};
+inline constexpr bool is_on_seam = true;
+#endif
+#ifdef __clang__
+inline const compiler_note compiled_by{"clang " __clang_version__, is_on_seam};
+#else
+inline const compiler_note compiled_by{"g++ " __VERSION__, is_on_seam};
 #endif
 #endif
 

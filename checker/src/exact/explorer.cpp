@@ -7,6 +7,7 @@
 #include "analysis/races.hpp"
 #include "exact/counterexample.hpp"
 #include "runtime/arena.hpp"
+#include "runtime/verdicts.hpp"
 #include "search/replay.hpp"
 
 namespace fencepost::detail::exact {
@@ -29,6 +30,10 @@ result explorer::search() {
         "depend on that value");
   }
   found_.threads = parts_.threads.most_running();
+  if (!model_.checks_all_memory() && !has_seen_seam_use_ && found_.threads > 1 &&
+      found_.executions != 0 && !found_.failure) {
+    found_.notes.emplace(nothing_was_checked);
+  }
   for (const auto& [read, write] : parts_.recorder.load_buffering()) {
     found_.load_buffering_races.insert({read->key.name, write->key.name});
   }
@@ -89,19 +94,17 @@ run_end explorer::run_first(run_control& control) {
   if (parts_.events.size() != size || context_.state.outcome() != first_outcome) {
     return fail_as_nondeterministic();
   }
-  if (end == run_end::complete) note_blindness();
   return end;
 }
 
-// A model of std::atomic code that is linked with the seam's checker would otherwise just pass.
-void explorer::note_blindness() {
-  if (model_.checks_all_memory() || parts_.threads.most_running() < 2) return;
+// Where only cells are checked, a model whose threads share anything else would just pass.
+void explorer::look_for_seam_use() {
   for (const event& step : parts_.events) {
-    if (step.loc != nullptr) return;
+    if (step.thread != 0 && (step.loc != nullptr || step.kind == event_kind::fence)) {
+      has_seen_seam_use_ = true;
+      return;
+    }
   }
-  found_.notes.insert(
-      "an execution used no fencepost::atomic, cell or mutex, so nothing was checked between its "
-      "threads; to check std::atomic and plain memory, link fencepost::instrumented_main");
 }
 
 run_end explorer::diagnose_blocked() {
@@ -113,6 +116,7 @@ run_end explorer::diagnose_blocked() {
 run_end explorer::count(run_end end) {
   if (end == run_end::complete) {
     context_.count_execution(found_);
+    if (!has_seen_seam_use_) look_for_seam_use();
     if (context_.search.survey) survey_.add_execution(parts_.events, found_.executions, of_core_);
     if (of_core_ != nullptr) {
       ++of_core_->executions;

@@ -44,7 +44,7 @@ class explorer final : private runner {
   std::uint64_t executions() const override { return found_.executions; }
 
   run_end run_model(run_control& control, script* followed, errors treated);
-  void note_blindness();
+  void look_for_seam_use();
   schedule schedule_of_last_run(const cycle_explanation& cycles) const;
   failure describe_last_failure();
 
@@ -57,6 +57,7 @@ class explorer final : private runner {
   std::optional<std::chrono::duration<double>> first_run_time_;
   std::optional<speculation_guard> guard_;
   bool timed_out_ = false;
+  bool has_seen_seam_use_ = false;
 };
 
 }  // namespace fencepost::detail::exact

@@ -65,7 +65,10 @@ bool is_compiled_by_clang() { return std::string_view(users_compiler).starts_wit
 
 }  // namespace instrumented
 
-compiler_note::compiler_note(const char* name) noexcept { instrumented::users_compiler = name; }
+compiler_note::compiler_note(const char* name, bool on_seam) noexcept {
+  instrumented::users_compiler = name;
+  is_unmodified_program = !on_seam;
+}
 
 std::unique_ptr<model_run> make_instrumented_run(const search_request& request) {
   return std::make_unique<instrumented::front_end>(request);

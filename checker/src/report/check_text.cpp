@@ -114,7 +114,10 @@ std::string coverage(const check_report& report) {
   }
   std::string text = used.sentence();
   if (!text.empty()) text += ' ';
-  text += fmt::format("Memory checked for races: {}.", fmt::join(memories, ", "));
+  // Only Relacy checks less than the rest of its program does.
+  text += fmt::format("Memory checked for races: {}.",
+                      memories.size() > 1 ? "all by rc11, cells by Relacy"
+                                          : fmt::to_string(fmt::join(memories, "")));
   if (used.contains(memory_model::rc11)) {
     text +=
         fmt::format(" Load-buffering races: {}.", races == 0 ? "none found" : with_commas(races));

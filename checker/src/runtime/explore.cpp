@@ -40,6 +40,16 @@ memory_model memory_model_to_use(const model_options& options, const search_opti
   return recorded.value_or(memory_model_of(options, search));
 }
 
+// A token from a search of cells alone lacks the steps that the hooks add, such as a thread's end.
+result or_replay_on_cells(result found, const detail::search_request& request) {
+  if (!request.search.schedule || found.verdict != verdict::incomplete ||
+      detail::is_unmodified_program) {
+    return found;
+  }
+  result on_cells = detail::make_seam_run(request)->search();
+  return on_cells.verdict == verdict::failed ? std::move(on_cells) : std::move(found);
+}
+
 result run_engine(const detail::search_request& request) {
   // Model stacks and arenas lie at fixed addresses.
   static std::mutex one_search;
@@ -47,10 +57,10 @@ result run_engine(const detail::search_request& request) {
   detail::link_interception();
   detail::model_memory::find_c_library();
   try {
-    if (detail::make_instrumented_run != nullptr)
-      return detail::make_instrumented_run(request)->search();
-    const bool exact = request.search.engine == engine::rc11;
-    return (exact ? detail::make_seam_run(request) : detail::make_relacy_run(request))->search();
+    if (request.search.engine != engine::rc11) return detail::make_relacy_run(request)->search();
+    if (detail::make_instrumented_run == nullptr) return detail::make_seam_run(request)->search();
+    result found = detail::make_instrumented_run(request)->search();
+    return or_replay_on_cells(std::move(found), request);
   } catch (const std::system_error& error) {
     return {.verdict = verdict::incomplete, .message = error.what()};
   }
@@ -75,7 +85,7 @@ result explore(const std::function<void()>& body, const model_options& options,
             .ok = true,
             .message = "only rc11 can sample or share a search"};
   }
-  if (search.engine != engine::rc11 && detail::make_instrumented_run != nullptr) {
+  if (search.engine != engine::rc11 && detail::is_unmodified_program) {
     return {.engine = search.engine,
             .verdict = verdict::skipped,
             .ok = true,

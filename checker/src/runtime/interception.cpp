@@ -7,6 +7,7 @@
 #include "platform/c_library.hpp"
 #include "runtime/local_statics.hpp"
 #include "runtime/model_run.hpp"
+#include "runtime/real_threads.hpp"
 
 namespace fencepost::detail {
 namespace {
@@ -26,7 +27,29 @@ void resume_after(const void* guard) {
   suspended = {};
 }
 
+// A run that checks all memory models the call, and starts real threads only for its own use.
+void refuse_real_thread(const void* caller) {
+  model_run* const run = running_model();
+  if (run == nullptr || run->checks_all_memory()) return;
+  run->fail(failure_kind::misuse,
+            "the model started a real thread, which the checker cannot see; use "
+            "fencepost::parallel",
+            {nullptr, reinterpret_cast<std::uintptr_t>(caller)});
+}
+
+int create_thread_in_library(pthread_t* thread, const pthread_attr_t* attributes,
+                             void* (*start)(void*), void* argument) {
+  return platform::next_definition<decltype(pthread_create)>("pthread_create")(thread, attributes,
+                                                                               start, argument);
+}
+
 }  // namespace
+
+int create_real_thread(pthread_t* thread, const pthread_attr_t* attributes, void* (*start)(void*),
+                       void* argument) noexcept {
+  refuse_real_thread(__builtin_return_address(0));
+  return create_thread_in_library(thread, attributes, start, argument);
+}
 
 int acquire_guard_outside_model(std::int64_t* guard) {
   const int first = platform::next_definition<int(std::int64_t*)>("__cxa_guard_acquire")(guard);
@@ -55,15 +78,8 @@ extern "C" {
 
 [[gnu::weak]] int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                                  void* (*start)(void*), void* argument) noexcept {
-  using namespace fencepost::detail;
-  if (model_run* run = running_model()) {
-    run->fail(fencepost::failure_kind::misuse,
-              "the model started a real thread, which the checker cannot see; use "
-              "fencepost::parallel",
-              {nullptr, reinterpret_cast<std::uintptr_t>(__builtin_return_address(0))});
-  }
-  return platform::next_definition<decltype(pthread_create)>("pthread_create")(thread, attributes,
-                                                                               start, argument);
+  fencepost::detail::refuse_real_thread(__builtin_return_address(0));
+  return fencepost::detail::create_thread_in_library(thread, attributes, start, argument);
 }
 
 [[gnu::weak]] int __cxa_guard_acquire(std::int64_t* guard) {

@@ -76,13 +76,15 @@ class model_run : public runtime {
 inline model_run* running_model() noexcept { return static_cast<model_run*>(active); }
 
 void link_interception();
+// Set if the program links fencepost::instrumented_main, where the seam's types are the library's.
+inline constinit bool is_unmodified_program = false;
 
 // Nothing if the bytes are no schedule of the exact engine.
 std::optional<memory_model> memory_model_in(std::string_view schedule);
 
 std::unique_ptr<model_run> make_seam_run(const search_request& request);
 std::unique_ptr<model_run> make_relacy_run(const search_request& request);
-// Null unless the program links fencepost::instrumented_main.
+// Null unless the program is compiled with the hooks.
 [[gnu::weak]] std::unique_ptr<model_run> make_instrumented_run(const search_request& request);
 
 }  // namespace fencepost::detail

@@ -20,6 +20,11 @@ void judge_vacuity(result& found, const model_options& options) {
     found.message = "no execution completed";
     return;
   }
+  if (found.notes.erase(detail::nothing_was_checked) != 0) {
+    found.verdict = verdict::vacuous;
+    found.message = detail::nothing_was_checked;
+    return;
+  }
   for (const std::string& wanted : options.must_reach) {
     if (found.reached.contains(wanted)) continue;
     found.verdict = verdict::vacuous;
@@ -59,6 +64,10 @@ void add_share(result& whole, const result& share) {
   whole.synchronisations.insert(share.synchronisations.begin(), share.synchronisations.end());
   whole.threads = std::max(whole.threads, share.threads);
   whole.operations = std::max(whole.operations, share.operations);
+}
+
+bool has_checked_something(const result& share) {
+  return share.executions != 0 && !share.notes.contains(detail::nothing_was_checked);
 }
 
 void count_each_core_once(result& whole, const std::vector<result>& shares) {
@@ -116,6 +125,9 @@ result merge_shares(const std::vector<result>& shares, const model_options& opti
   }
   if (!whole.outcomes.empty() && unobserved != 0) whole.outcomes[""] += unobserved;
   count_each_core_once(whole, shares);
+  if (std::ranges::any_of(shares, has_checked_something)) {
+    whole.notes.erase(detail::nothing_was_checked);
+  }
   detail::judge(whole, options);
   return whole;
 }

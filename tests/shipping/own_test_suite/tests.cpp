@@ -81,9 +81,10 @@ TEST_P(shared_process, a_real_thread_allocates_during_a_search) {
   });
   for (int round = 1; round <= 3; ++round) {
     EXPECT_TRUE(holds([&] {
-      // The checker does not see a std::atomic, so this really waits for the other thread.
-      requested.store(round);
-      while (served.load() < round) std::this_thread::yield();
+      fencepost::outside_model([&] {
+        requested.store(round);
+        while (served.load() < round) std::this_thread::yield();
+      });
       sends_safely();
     }));
   }

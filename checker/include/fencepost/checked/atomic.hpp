@@ -7,21 +7,13 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <fencepost/checked/runtime.hpp>
+#include <fencepost/checked/calls.hpp>
 #include <fencepost/sync/common.hpp>
 
 namespace fencepost::detail {
 
 template <site_name Name, std::memory_order Order>
 inline const named_site registered_site{Name.text, Order};
-
-// Outside a model: the same operations, directly on memory.
-atomic_outcome perform_directly(const atomic_op& op) noexcept;
-
-inline atomic_outcome perform(const atomic_op& op) noexcept {
-  runtime* engine = active;
-  return engine != nullptr ? engine->perform(op) : perform_directly(op);
-}
 
 template <class T>
 concept integer_value = std::integral<T> && !std::same_as<T, bool>;
@@ -37,7 +29,7 @@ template <detail::site_name Name, std::memory_order Order>
 inline constexpr detail::written_order order{Order, &detail::registered_site<Name, Order>};
 
 inline void fence(detail::written_order fence_order, detail::place where = {}) noexcept {
-  if (detail::active != nullptr) detail::active->fence({fence_order, where});
+  detail::calls::fencepost_seam_fence(fence_order, where);
 }
 
 template <class T>
@@ -45,7 +37,6 @@ class atomic {
   static_assert(detail::atomic_value<T>,
                 "fencepost::atomic holds trivially copyable types of up to 8 bytes");
   using written_order = detail::written_order;
-  using order_ref = detail::order_ref;
   using place = detail::place;
   using kind = detail::atomic_kind;
 
@@ -56,90 +47,85 @@ class atomic {
 
   [[gnu::always_inline]] constexpr atomic() noexcept : value_() {
     if (!std::is_constant_evaluated()) {
-      plain(detail::plain_kind::construct, value_, detail::this_place());
+      plain(detail::plain_kind::construct, detail::to_bits(T()), detail::this_place());
     }
   }
   constexpr atomic(T value, place where = {}) noexcept : value_(value) {
-    if (!std::is_constant_evaluated()) plain(detail::plain_kind::construct, value_, where);
+    if (!std::is_constant_evaluated()) {
+      plain(detail::plain_kind::construct, detail::to_bits(value), where);
+    }
   }
   atomic(const atomic&) = delete;
   atomic& operator=(const atomic&) = delete;
-  [[gnu::always_inline]] ~atomic() {
-    if (detail::active == nullptr) return;
-    detail::active->access({this, 0, detail::plain_kind::destroy, detail::object_kind::atomic, type,
-                            detail::this_place()});
-  }
+  [[gnu::always_inline]] ~atomic() { plain(detail::plain_kind::destroy, 0, detail::this_place()); }
 
   bool is_lock_free() const noexcept { return is_always_lock_free; }
 
   T load(written_order load_order = {}, place where = {}) const noexcept {
-    return run(kind::load, 0, {load_order, where});
+    return run(kind::load, 0, load_order, where);
   }
   void store(T value, written_order store_order = {}, place where = {}) noexcept {
-    detail::perform({this, detail::to_bits(value), kind::store, type, {store_order, where}});
+    perform(kind::store, detail::to_bits(value), store_order, where);
   }
   T exchange(T value, written_order rmw_order = {}, place where = {}) noexcept {
-    return run(kind::exchange, detail::to_bits(value), {rmw_order, where});
+    return run(kind::exchange, detail::to_bits(value), rmw_order, where);
   }
 
   bool compare_exchange_strong(T& expected, T desired, written_order rmw_order = {},
                                place where = {}) noexcept {
-    return compare(kind::strong_cas, expected, desired, {rmw_order, where}, nullptr);
+    return compare(kind::strong_cas, expected, desired, rmw_order, {}, false, where);
   }
   bool compare_exchange_strong(T& expected, T desired, written_order success, written_order failure,
                                place where = {}) noexcept {
-    const order_ref failing{failure, where};
-    return compare(kind::strong_cas, expected, desired, {success, where}, &failing);
+    return compare(kind::strong_cas, expected, desired, success, failure, true, where);
   }
   bool compare_exchange_weak(T& expected, T desired, written_order rmw_order = {},
                              place where = {}) noexcept {
-    return compare(kind::weak_cas, expected, desired, {rmw_order, where}, nullptr);
+    return compare(kind::weak_cas, expected, desired, rmw_order, {}, false, where);
   }
   bool compare_exchange_weak(T& expected, T desired, written_order success, written_order failure,
                              place where = {}) noexcept {
-    const order_ref failing{failure, where};
-    return compare(kind::weak_cas, expected, desired, {success, where}, &failing);
+    return compare(kind::weak_cas, expected, desired, success, failure, true, where);
   }
 
   T fetch_add(difference_type amount, written_order rmw_order = {},
               place where = {}) noexcept requires detail::additive_value<T> {
-    return run(kind::add, scaled(amount), {rmw_order, where});
+    return run(kind::add, scaled(amount), rmw_order, where);
   }
   T fetch_sub(difference_type amount, written_order rmw_order = {},
               place where = {}) noexcept requires detail::additive_value<T> {
-    return run(kind::subtract, scaled(amount), {rmw_order, where});
+    return run(kind::subtract, scaled(amount), rmw_order, where);
   }
   T fetch_and(T mask, written_order rmw_order = {},
               place where = {}) noexcept requires detail::integer_value<T> {
-    return run(kind::bit_and, detail::to_bits(mask), {rmw_order, where});
+    return run(kind::bit_and, detail::to_bits(mask), rmw_order, where);
   }
   T fetch_or(T mask, written_order rmw_order = {},
              place where = {}) noexcept requires detail::integer_value<T> {
-    return run(kind::bit_or, detail::to_bits(mask), {rmw_order, where});
+    return run(kind::bit_or, detail::to_bits(mask), rmw_order, where);
   }
   T fetch_xor(T mask, written_order rmw_order = {},
               place where = {}) noexcept requires detail::integer_value<T> {
-    return run(kind::bit_xor, detail::to_bits(mask), {rmw_order, where});
+    return run(kind::bit_xor, detail::to_bits(mask), rmw_order, where);
   }
 
   void wait(T old, written_order load_order = {}, place where = {}) const noexcept {
-    run(kind::wait, detail::to_bits(old), {load_order, where});
+    run(kind::wait, detail::to_bits(old), load_order, where);
   }
   void notify_one(place where = {}) noexcept {
-    if (detail::active != nullptr) detail::active->notify(this, type, false, where);
+    detail::calls::fencepost_seam_notify(this, type, false, where);
   }
   void notify_all(place where = {}) noexcept {
-    if (detail::active != nullptr) detail::active->notify(this, type, true, where);
+    detail::calls::fencepost_seam_notify(this, type, true, where);
   }
 
   T load_plain(place where = {}) const noexcept {
-    if (detail::active == nullptr) return value_;
-    return detail::from_bits<T>(detail::active->access(
-        {this, 0, detail::plain_kind::read, detail::object_kind::atomic, type, where}));
+    if (!detail::calls::fencepost_seam_in_model()) return value_;
+    return detail::from_bits<T>(plain(detail::plain_kind::read, 0, where));
   }
   void store_plain(T value, place where = {}) noexcept {
-    if (detail::active == nullptr) value_ = value;
-    plain(detail::plain_kind::write, value, where);
+    if (!detail::calls::fencepost_seam_in_model()) value_ = value;
+    plain(detail::plain_kind::write, detail::to_bits(value), where);
   }
 
   // The operators are always inlined, so that their code address lies in the caller.
@@ -188,23 +174,35 @@ class atomic {
     return detail::from_bits<T>(detail::modified(operation, type, detail::to_bits(old), operand));
   }
 
-  T run(kind operation, std::uint64_t operand, const order_ref& op_order) const noexcept {
-    return detail::from_bits<T>(detail::perform({this, operand, operation, type, op_order}).value);
+  static constexpr detail::atomic_shape shape(kind operation, written_order op_order) noexcept {
+    return {operation, {type.kind, type.size}, static_cast<std::uint8_t>(op_order.order)};
   }
 
-  bool compare(kind operation, T& expected, T desired, const order_ref& success,
-               const order_ref* failure) noexcept {
-    const detail::atomic_outcome outcome =
-        detail::perform({this, detail::to_bits(desired), operation, type, success,
-                         detail::to_bits(expected), failure});
+  std::uint64_t perform(kind operation, std::uint64_t operand, written_order op_order,
+                        place where) const noexcept {
+    return detail::calls::fencepost_seam_perform(this, operand, shape(operation, op_order),
+                                                 op_order.named, where)
+        .value;
+  }
+
+  T run(kind operation, std::uint64_t operand, written_order op_order, place where) const noexcept {
+    return detail::from_bits<T>(perform(operation, operand, op_order, where));
+  }
+
+  bool compare(kind operation, T& expected, T desired, written_order success, written_order failure,
+               bool has_failure_order, place where) noexcept {
+    const detail::atomic_outcome outcome = detail::calls::fencepost_seam_compare(
+        this, detail::to_bits(desired), shape(operation, success), success.named, where,
+        {detail::to_bits(expected), failure.named, static_cast<std::int32_t>(failure.order),
+         has_failure_order});
     if (!outcome.wrote) expected = detail::from_bits<T>(outcome.value);
     return outcome.wrote;
   }
 
-  void plain(detail::plain_kind operation, const T& value, place where) noexcept {
-    if (detail::active == nullptr) return;
-    detail::active->access(
-        {this, detail::to_bits(value), operation, detail::object_kind::atomic, type, where});
+  std::uint64_t plain(detail::plain_kind operation, std::uint64_t bits,
+                      place where) const noexcept {
+    return detail::calls::fencepost_seam_access(
+        this, bits, {operation, detail::object_kind::atomic, {type.kind, type.size}}, where);
   }
 
   alignas(std::atomic<T>) T value_;

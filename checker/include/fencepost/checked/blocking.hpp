@@ -2,14 +2,13 @@
 // instead. Outside a model they serve one thread: locks do nothing and waits return at once.
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
 #include <type_traits>
 
-#include <fencepost/checked/runtime.hpp>
+#include <fencepost/checked/calls.hpp>
 #include <fencepost/sync/common.hpp>
 
 namespace fencepost::detail {
@@ -27,8 +26,7 @@ class blocking_object {
 
  private:
   void note(plain_kind kind, place where) noexcept {
-    if (active != nullptr)
-      active->access({&state_, 0, kind, object_kind::atomic, {Kind, 8}, where});
+    calls::fencepost_seam_access(&state_, 0, {kind, object_kind::atomic, {Kind, 8}}, where);
   }
 
   std::uint64_t state_ = 0;
@@ -47,7 +45,9 @@ struct clock {
   static constexpr bool is_steady = true;
 
   static time_point now() noexcept {
-    if (detail::active != nullptr) return time_point(duration(detail::active->time()));
+    if (detail::calls::fencepost_seam_in_model()) {
+      return time_point(duration(detail::calls::fencepost_seam_time(0)));
+    }
     return time_point(std::chrono::steady_clock::now().time_since_epoch());
   }
 };
@@ -56,13 +56,13 @@ struct clock {
 class mutex {
  public:
   [[gnu::always_inline]] void lock() {
-    if (detail::active != nullptr) detail::active->lock(this, detail::this_place());
+    detail::calls::fencepost_seam_lock(this, false, detail::this_place());
   }
   [[gnu::always_inline]] bool try_lock() {
-    return detail::active == nullptr || detail::active->try_lock(this, detail::this_place());
+    return detail::calls::fencepost_seam_lock(this, true, detail::this_place());
   }
   [[gnu::always_inline]] void unlock() {
-    if (detail::active != nullptr) detail::active->unlock(this, detail::this_place());
+    detail::calls::fencepost_seam_unlock(this, detail::this_place());
   }
 
  private:
@@ -74,15 +74,14 @@ class condition_variable {
 
  public:
   void notify_one(detail::place where = {}) noexcept {
-    if (detail::active != nullptr) detail::active->signal(this, false, where);
+    detail::calls::fencepost_seam_signal(this, false, where);
   }
   void notify_all(detail::place where = {}) noexcept {
-    if (detail::active != nullptr) detail::active->signal(this, true, where);
+    detail::calls::fencepost_seam_signal(this, true, where);
   }
 
   void wait(lock_type& lock, detail::place where = {}) {
-    if (detail::active == nullptr) return;
-    detail::active->wait_for_signal(this, lock.mutex(), false, where);
+    detail::calls::fencepost_seam_wait(this, lock.mutex(), false, where);
   }
 
   template <std::predicate Predicate>
@@ -93,14 +92,13 @@ class condition_variable {
   template <class Clock, class Duration>
   std::cv_status wait_until(lock_type& lock, std::chrono::time_point<Clock, Duration> deadline,
                             detail::place where = {}) {
-    detail::runtime* engine = detail::active;
-    if (engine == nullptr) return std::cv_status::timeout;
-    if (!engine->wait_for_signal(this, lock.mutex(), true, where)) {
+    if (!detail::calls::fencepost_seam_in_model()) return std::cv_status::timeout;
+    if (!detail::calls::fencepost_seam_wait(this, lock.mutex(), true, where)) {
       return std::cv_status::no_timeout;
     }
     if constexpr (std::is_same_v<Clock, clock>) {
       const auto reached = std::chrono::ceil<clock::duration>(deadline.time_since_epoch());
-      engine->time() = std::max<std::int64_t>(engine->time(), reached.count());
+      detail::calls::fencepost_seam_time(reached.count());
     }
     return std::cv_status::timeout;
   }
@@ -132,15 +130,14 @@ class condition_variable {
 
 template <class Predicate>
 void spin_until(Predicate&& done, detail::place where = {}) {
-  detail::runtime* engine = detail::active;
-  if (engine == nullptr) {
+  if (!detail::calls::fencepost_seam_in_model()) {
     for (detail::backoff delay; !done();) delay.pause();
     return;
   }
   for (;;) {
-    const std::uint64_t mark = engine->begin_attempt();
+    const std::uint64_t mark = detail::calls::fencepost_seam_begin_attempt();
     if (done()) return;
-    engine->attempt_failed(mark, where);
+    detail::calls::fencepost_seam_attempt_failed(mark, where);
   }
 }
 

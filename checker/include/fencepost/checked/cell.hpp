@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <fencepost/checked/atomic.hpp>
-#include <fencepost/checked/runtime.hpp>
+#include <fencepost/checked/calls.hpp>
 
 namespace fencepost::inline checked {
 
@@ -22,11 +22,11 @@ using place = detail::place;
 template <class T>
 void note(detail::plain_kind kind, const T* first, const T* values, std::size_t count,
           place where) noexcept {
-  if (detail::active == nullptr) return;
+  if (count > 1 && !detail::calls::fencepost_seam_in_model()) return;
   for (std::size_t i = 0; i < count; ++i) {
     const std::uint64_t bits = values != nullptr ? detail::to_bits(values[i]) : 0;
-    detail::active->access(
-        {first + i, bits, kind, detail::object_kind::cell, detail::type_of<T>(), where});
+    detail::calls::fencepost_seam_access(
+        first + i, bits, {kind, detail::object_kind::cell, detail::type_of<T>()}, where);
   }
 }
 
@@ -47,10 +47,11 @@ void reading(const T* first, std::size_t count, place where) noexcept {
 
 template <class T>
 void writing(T* first, const T* values, std::size_t count, place where) noexcept {
-  if (detail::active == nullptr) return;
+  if (!detail::calls::fencepost_seam_in_model()) return;
   note(detail::plain_kind::write, first, values, count, where);
   for (std::size_t i = 0; i < count; ++i) {
-    detail::active->preserve(first + i, sizeof(T));  // NOLINT(bugprone-sizeof-expression)
+    // NOLINTNEXTLINE(bugprone-sizeof-expression)
+    detail::calls::fencepost_seam_preserve(first + i, sizeof(T));
   }
 }
 
@@ -101,7 +102,7 @@ class cell {
 
   void set(T value, seam::place where = {}) {
     seam::note(detail::plain_kind::write, &value_, &value, 1, where);
-    if (detail::active != nullptr && detail::active->preserve(&value_, sizeof *this)) {
+    if (detail::calls::fencepost_seam_preserve(&value_, sizeof *this)) {
       // The old value returns after this execution, so whatever it owns must stay as it is.
       std::construct_at(&value_, std::move(value));
     } else {

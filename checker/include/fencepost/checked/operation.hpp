@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 
 namespace fencepost::detail {
@@ -101,7 +100,7 @@ std::uint64_t to_bits(const T& value) noexcept {
 #if __has_builtin(__builtin_clear_padding)
     __builtin_clear_padding(&copy);
 #endif
-    std::memcpy(&bits, &copy, type_of<T>().size);
+    __builtin_memcpy(&bits, &copy, type_of<T>().size);
   }
   return bits;
 }
@@ -111,7 +110,7 @@ T from_bits(std::uint64_t bits) noexcept {
   struct bytes {
     unsigned char data[type_of<T>().size];
   } raw;
-  std::memcpy(&raw, &bits, sizeof raw);
+  __builtin_memcpy(&raw, &bits, sizeof raw);
   return __builtin_bit_cast(T, raw);
 }
 

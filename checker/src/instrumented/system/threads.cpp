@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "instrumented/system/call.hpp"
+#include "runtime/real_threads.hpp"
 
 namespace fencepost::detail::instrumented {
 namespace {
@@ -47,7 +48,7 @@ int add_exit_handler(void (*destroy)(void*), void* object) {
 
 }  // namespace
 
-FENCEPOST_REPLACE(pthread_create, &create_thread);
+FENCEPOST_HOOK(pthread_create, &create_thread, &create_real_thread);
 FENCEPOST_REPLACE(pthread_join, &join_thread);
 FENCEPOST_REPLACE(pthread_self, &own_handle);
 FENCEPOST_REPLACE(pthread_detach, &succeed);
