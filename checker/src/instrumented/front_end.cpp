@@ -3,6 +3,8 @@
 #include <optional>
 #include <string_view>
 
+#include "instrumented/imports/redirection.hpp"
+#include "instrumented/machine_code/generated_code.hpp"
 #include "instrumented/machine_code/traps.hpp"
 #include "platform/stack.hpp"
 #include "runtime/arena.hpp"
@@ -27,10 +29,13 @@ front_end::front_end(const search_request& request)
 front_end::~front_end() { model_memory::keeps_outside_blocks = false; }
 
 result front_end::search() {
+  redirect_imports();
+  const generated_code_guard generated;
   // A replay runs under a debugger, whose breakpoints these would be taken for.
   std::optional<unseen_code_traps> traps;
   if (!context().search.schedule) traps.emplace();
   result found = execution().search();
+  generated.judge(found);
   found.memory = "all";
   found.compiler = users_compiler;
   std::erase_if(found.sites,

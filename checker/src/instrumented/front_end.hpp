@@ -3,6 +3,7 @@
 //
 //   hooks/         what the compiler calls, and the library functions that access memory for it
 //   system/        POSIX and Linux, one file for each kind of object
+//   imports/       every other function of a system library: harmless, or refused
 //   memory/        plain and atomic accesses
 //   threads/       a thread's beginning and end, and its spin loops
 //   machine_code/  accesses that no hook announces

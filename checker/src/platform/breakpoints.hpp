@@ -31,9 +31,10 @@ class trap_context {
   // Where the breakpoint lies, if one was the cause.
   std::uintptr_t breakpoint_address() const;
 
-  // These two speak of the instruction under the breakpoint.
+  // These three speak of the instruction under the breakpoint.
   std::uintptr_t address_of(const memory_operand& operand) const;
   bool wide_cas_writes_what_it_expects() const;
+  long system_call_number() const;
 
   void resume_at(std::uintptr_t address);
   void set_single_step(bool on);

@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "platform/address_range.hpp"
+#include "platform/function_bounds.hpp"
 
 namespace fencepost::detail::platform {
 
@@ -30,6 +30,7 @@ enum class instruction_kind {
   sets_second_argument,  // to a constant
   ordinary,
   atomic,
+  system_call,
 };
 
 struct instruction {
@@ -43,8 +44,8 @@ struct instruction {
   std::vector<memory_operand> operands;
 };
 
-// Visits a function's instructions in the order of their addresses, up to any that is not valid.
+// Visits the instructions in the order of their addresses, up to any that is not valid.
 // Those that do none of the above are left out.
-void decode_function(address_range code, const std::function<void(const instruction&)>& visit);
+void decode_function(code_stretch code, const std::function<void(const instruction&)>& visit);
 
 }  // namespace fencepost::detail::platform

@@ -37,8 +37,6 @@ loaded_object describe_object(const dl_phdr_info& info) {
       if ((segment.p_flags & PF_X) != 0) object.code.push_back(range);
     } else if (segment.p_type == PT_GNU_RELRO) {
       object.constant.push_back(range);
-    } else if (segment.p_type == PT_GNU_EH_FRAME) {
-      object.has_unwind_table = true;
     } else if (segment.p_type == PT_DYNAMIC) {
       object.needs =
           needed_libraries(reinterpret_cast<const dynamic_entry*>(range.start), object.bias);

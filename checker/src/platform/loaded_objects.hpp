@@ -25,7 +25,6 @@ struct loaded_object {
   std::string_view path;    // empty for the program itself
   std::uintptr_t bias = 0;  // what loading added to the addresses in its file
   std::span<const std::byte> program_headers;
-  bool has_unwind_table = false;
   std::vector<std::string_view> needs;  // the file names of the libraries that it was linked with
   std::vector<address_range> code;
   std::vector<address_range> writable;

@@ -6,6 +6,7 @@
 #include "instrumented/machine_code/announcements.hpp"
 #include "instrumented/machine_code/users_objects.hpp"
 #include "platform/function_bounds.hpp"
+#include "platform/imports.hpp"
 #include "platform/runtime_libraries.hpp"
 
 namespace fencepost::detail::instrumented {
@@ -52,10 +53,11 @@ class function_scanner {
       if (used.is_global && is_constant(used.displacement)) continue;
       if (atomic || !is_announced(used, next.address)) unseen.push_back(used);
     }
-    if (!next.is_fence && unseen.empty()) return;
-    found_.emplace(next.address,
-                   unseen_instruction{platform::breakpoint(next.address), next.is_fence,
-                                      next.is_wide_cas, has_hooks_ && !atomic, std::move(unseen)});
+    const bool is_system_call = next.kind == platform::instruction_kind::system_call;
+    if (!is_system_call && !next.is_fence && unseen.empty()) return;
+    found_.emplace(next.address, unseen_instruction{platform::breakpoint(next.address),
+                                                    is_system_call, next.is_fence, next.is_wide_cas,
+                                                    has_hooks_ && !atomic, std::move(unseen)});
   }
 
   // A bit-field is written by reading its word first, and the write's hook stands for both.
@@ -80,26 +82,24 @@ class function_scanner {
   bool has_hooks_ = false;
 };
 
-// What lies between two described functions is scanned too: padding, or assembly.
 instruction_map scan_program() {
   const hook_map hooks = find_access_hooks();
   instruction_map found;
   for (const platform::loaded_object& object : users_objects(platform::loaded_objects())) {
-    std::uintptr_t start = 0;
-    for (const std::uintptr_t end : platform::function_bounds(object)) {
-      if (start != 0 && !platform::checker_code().holds(start)) {
-        function_scanner scanner(hooks, found);
-        platform::decode_function({start, end - start}, std::ref(scanner));
-      }
-      start = end;
+    for (const platform::code_stretch code : platform::function_bounds(object)) {
+      if (platform::checker_code().holds(code.range.start)) continue;
+      function_scanner scanner(hooks, found);
+      platform::decode_function(code, std::ref(scanner));
     }
   }
   return found;
 }
 
+constinit const instruction_map* last_scan = nullptr;
+
 bool scan_early() {
   try {
-    unseen_instructions();
+    scan_loaded_code();
     return true;
   } catch (const std::runtime_error&) {
     // A search tries again, and has a result in which to report the failure.
@@ -111,9 +111,15 @@ bool scan_early() {
 
 }  // namespace
 
-const instruction_map& unseen_instructions() {
-  static const instruction_map& found = *new instruction_map(scan_program());
-  return found;
+void scan_loaded_code() {
+  static constinit std::uint64_t scanned = 0;
+  const std::uint64_t generation = platform::loader_generation();
+  if (generation == scanned) return;
+  forget_constants();
+  delete std::exchange(last_scan, new instruction_map(scan_program()));
+  scanned = generation;
 }
+
+const instruction_map& unseen_instructions() { return *last_scan; }
 
 }  // namespace fencepost::detail::instrumented

@@ -1,5 +1,5 @@
 // Finds the user's instructions whose memory accesses no hook announces: assembly, code built
-// without the flags, and what the compiler leaves out.
+// without the flags, and what the compiler leaves out. It finds their system calls too.
 #pragma once
 
 #include <cstdint>
@@ -13,14 +13,19 @@ namespace fencepost::detail::instrumented {
 
 struct unseen_instruction {
   platform::breakpoint breakpoint;
+  bool is_system_call;
   bool is_fence;
   bool is_wide_cas;
   bool among_hooks;  // an ordinary instruction of an instrumented function
   std::vector<platform::memory_operand> operands;
 };
 
-// By address. The program is scanned once, as it starts, so that no forked search repeats that.
-// Throws std::runtime_error if its functions cannot be found.
+// Does nothing unless libraries have been loaded or unloaded since the last scan. The first is made
+// as the program starts, so that no forked search repeats it. Throws std::runtime_error if the
+// program's functions cannot be found.
+void scan_loaded_code();
+
+// By address, as of the last scan.
 const std::map<std::uintptr_t, unseen_instruction>& unseen_instructions();
 
 }  // namespace fencepost::detail::instrumented

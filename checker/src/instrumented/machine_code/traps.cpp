@@ -42,6 +42,12 @@ bool check_accesses(const unseen_instruction& unseen, std::uintptr_t address,
                     const platform::trap_context& trap) {
   const ordinary_heap scope;
   // Places are return addresses, one past the instruction's first byte at least.
+  if (unseen.is_system_call) {
+    this_execution().give_up(
+        fmt::format("the model made system call {} in assembly at {}, where the checker cannot "
+                    "model it. Make it through the C library",
+                    trap.system_call_number(), name_code(address + 1)));
+  }
   if (unseen.is_fence) {
     this_execution().give_up(
         fmt::format("the fence at {} is assembly, or was not compiled with the flags of "
@@ -70,8 +76,11 @@ void on_trap(int number, siginfo_t* info, void* context) {
     if (lifted_in_model == being_stepped) lifted_in_model = nullptr;
     std::exchange(being_stepped, nullptr)->set();
     trap.set_single_step(false);
-    if (trap.ends_single_step() || model_memory::entered == nullptr) return;
-    this_run().give_up("code that has no hooks cannot be single-stepped here, as under Valgrind");
+    if (trap.ends_single_step()) return;
+    // A step over a system call takes in the next instruction, which may be a breakpoint.
+    if (model_memory::entered != nullptr) {
+      this_run().give_up("code that has no hooks cannot be single-stepped here, as under Valgrind");
+    }
   }
   const std::uintptr_t address = trap.breakpoint_address();
   const auto found = unseen_instructions().find(address);
@@ -111,6 +120,7 @@ void make_unseen_code_writable() {
 }  // namespace
 
 unseen_code_traps::unseen_code_traps() {
+  scan_loaded_code();
   make_unseen_code_writable();
   struct sigaction action {};
   action.sa_sigaction = on_trap;

@@ -1,6 +1,7 @@
 #include "instrumented/machine_code/users_objects.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "platform/runtime_libraries.hpp"
 #include "runtime/model_memory.hpp"
@@ -10,13 +11,18 @@ namespace {
 
 using segment_list = std::vector<platform::address_range>;
 
+constinit const segment_list* users_constants = nullptr;
+
+bool is_users_object(const platform::loaded_object& object) {
+  return platform::kind_of(object) == platform::library_kind::users;
+}
+
 [[gnu::noinline]] const segment_list* find_segments(bool trusted,
                                                     segment_list platform::loaded_object::*kind) {
   const ordinary_heap scope;
   auto* found = new segment_list();
-  const std::vector<platform::loaded_object> all = platform::loaded_objects();
-  for (const platform::loaded_object& object : all) {
-    if (platform::is_runtime_library(object, all) != trusted) continue;
+  for (const platform::loaded_object& object : platform::loaded_objects()) {
+    if (is_users_object(object) == trusted) continue;
     found->insert(found->end(), (object.*kind).begin(), (object.*kind).end());
   }
   std::ranges::sort(*found, {}, &platform::address_range::start);
@@ -37,7 +43,7 @@ bool holds_address(const segment_list& segments, std::uintptr_t address) {
 std::vector<platform::loaded_object> users_objects(std::span<const platform::loaded_object> all) {
   std::vector<platform::loaded_object> users;
   for (const platform::loaded_object& object : all) {
-    if (!platform::is_runtime_library(object, all)) users.push_back(object);
+    if (is_users_object(object)) users.push_back(object);
   }
   return users;
 }
@@ -49,9 +55,12 @@ bool in_runtime_library(const void* address) {
 }
 
 bool is_constant(std::uintptr_t address) {
-  static constinit const segment_list* constants = nullptr;
-  if (constants == nullptr) constants = find_segments(false, &platform::loaded_object::constant);
-  return holds_address(*constants, address);
+  if (users_constants == nullptr) {
+    users_constants = find_segments(false, &platform::loaded_object::constant);
+  }
+  return holds_address(*users_constants, address);
 }
+
+void forget_constants() { delete std::exchange(users_constants, nullptr); }
 
 }  // namespace fencepost::detail::instrumented

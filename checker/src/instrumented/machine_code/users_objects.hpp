@@ -18,5 +18,7 @@ bool in_runtime_library(const void* address);
 
 // Whether it lies in read-only memory of the program or of a library of the user's.
 bool is_constant(std::uintptr_t address);
+// For when libraries have been loaded or unloaded.
+void forget_constants();
 
 }  // namespace fencepost::detail::instrumented

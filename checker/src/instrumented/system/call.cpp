@@ -1,6 +1,9 @@
 #include "instrumented/system/call.hpp"
 
+#include <fmt/core.h>
+
 #include "instrumented/threads/spinning.hpp"
+#include "runtime/symbols.hpp"
 
 namespace fencepost::detail::instrumented {
 
@@ -19,6 +22,17 @@ bool update_word_when(void* object, std::optional<std::uint32_t> (*next)(std::ui
   }
   // After a lost CAS as well: the execution in which the load comes later is searched too.
   this_execution().attempt_failed(mark, caller());
+}
+
+void refuse(std::string_view what) {
+  const ordinary_heap scope;
+  // The unwinder finds the user's line through libraries that keep no frame pointer.
+  const source_place line = describe_caller();
+  this_execution().give_up(fmt::format(
+      "the model called {} at {}, which the checker does not model. To check this code, define "
+      "that function in the model's program",
+      what,
+      line.file.empty() ? name_code(this_thread().entry().return_address()) : to_string(line)));
 }
 
 }  // namespace fencepost::detail::instrumented

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "instrumented/front_end.hpp"
 #include "instrumented/hooks/entry.hpp"
@@ -45,6 +46,9 @@ inline atomic_outcome operate_on_word(void* object, atomic_kind kind, std::uint3
 // `trying` returns false.
 bool update_word_when(void* object, std::optional<std::uint32_t> (*next)(std::uint32_t word),
                       bool trying);
+
+// Ends the search as incomplete, because the model called `what`, which is not modelled.
+[[noreturn]] void refuse(std::string_view what);
 
 inline int fail_with(int error) {
   errno = error;

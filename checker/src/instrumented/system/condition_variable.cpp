@@ -36,6 +36,7 @@ int signal_waiters(const void* condition) {
 
 }  // namespace
 
+FENCEPOST_REPLACE(pthread_cond_destroy, &succeed);
 FENCEPOST_REPLACE(pthread_cond_wait, &wait_on);
 FENCEPOST_REPLACE(pthread_cond_timedwait, &wait_until);
 FENCEPOST_REPLACE(pthread_cond_clockwait, &wait_on_clock);

@@ -17,6 +17,7 @@
 #include <string_view>
 
 #include "platform/process.hpp"
+#include "platform/runtime_libraries.hpp"
 
 namespace fencepost::detail::platform {
 namespace {
@@ -102,27 +103,22 @@ std::optional<address_range> extent_of(const Dwarf_FDE& entry, std::uint8_t enco
 }
 
 [[noreturn]] void throw_unreadable(const loaded_object& object) {
-  throw std::runtime_error("cannot read the section .eh_frame from the file of " +
+  throw std::runtime_error("cannot read the sections of the file of " +
                            std::string(object.path.empty() ? "the program" : object.path) +
                            ", to find the code that has no hooks");
 }
 
-}  // namespace
+std::vector<address_range> functions_with_unwind_entries(Elf* file, const loaded_object& object) {
+  std::optional<Elf_Data> table = loaded_eh_frame(file, object.bias);
+  if (!table || table->d_size == 0) return {};
+  const auto* const format = reinterpret_cast<const unsigned char*>(elf_getident(file, nullptr));
 
-std::vector<std::uintptr_t> function_bounds(const loaded_object& object) {
-  if (!object.has_unwind_table) return {};
-  const elf_file file = open_file_of(object);
-  std::optional<Elf_Data> table = loaded_eh_frame(file.get(), object.bias);
-  if (!table) throw_unreadable(object);
-  const auto* const format =
-      reinterpret_cast<const unsigned char*>(elf_getident(file.get(), nullptr));
-
-  std::vector<std::uintptr_t> bounds;
+  std::vector<address_range> functions;
   std::map<Dwarf_Off, std::uint8_t> encodings;
   Dwarf_CFI_Entry entry{};
   for (Dwarf_Off offset = 0, next = 0;; offset = next) {
     const int status = dwarf_next_cfi(format, &*table, true, offset, &next, &entry);
-    if (status > 0) break;
+    if (status > 0) return functions;
     if (status < 0) throw_unreadable(object);
     if (dwarf_cfi_cie_p(&entry)) {
       encodings[offset] = address_encoding(entry.cie);
@@ -131,13 +127,66 @@ std::vector<std::uintptr_t> function_bounds(const loaded_object& object) {
     const std::optional<address_range> function =
         extent_of(entry.fde, encodings[entry.fde.CIE_pointer]);
     if (!function) throw_unreadable(object);
-    if (function->start == 0) continue;
-    bounds.push_back(function->start);
-    bounds.push_back(function->start + function->size);
+    if (function->start != 0) functions.push_back(*function);
   }
-  std::sort(bounds.begin(), bounds.end());
-  bounds.erase(std::unique(bounds.begin(), bounds.end()), bounds.end());
-  return bounds;
+}
+
+// Assembly often gives a function no size. Its symbol then marks only where an instruction begins.
+void add_functions_with_symbols(Elf_Scn* section, std::uintptr_t bias,
+                                std::vector<address_range>& functions) {
+  const Elf_Data* const data = elf_getdata(section, nullptr);
+  if (data == nullptr) return;
+  for (const Elf64_Sym& symbol :
+       std::span(static_cast<const Elf64_Sym*>(data->d_buf), data->d_size / sizeof(Elf64_Sym))) {
+    const bool exported = ELF64_ST_BIND(symbol.st_info) != STB_LOCAL;
+    const auto type = ELF64_ST_TYPE(symbol.st_info);
+    if (symbol.st_shndx != SHN_UNDEF && (type == STT_FUNC || (type == STT_NOTYPE && exported))) {
+      functions.push_back({bias + symbol.st_value, symbol.st_size});
+    }
+  }
+}
+
+// `functions` is in order. One that begins inside another adds only what lies past that one.
+void divide_section(address_range section, std::span<const address_range> functions,
+                    std::vector<code_stretch>& stretches) {
+  const std::uintptr_t end = section.start + section.size;
+  std::uintptr_t done = section.start;
+  const auto add_up_to = [&](std::uintptr_t next, bool is_one_function) {
+    if (next <= done) return;
+    stretches.push_back({{done, next - done}, is_one_function});
+    done = next;
+  };
+  for (const address_range function : functions) {
+    if (!section.holds(function.start)) continue;
+    add_up_to(function.start, false);
+    add_up_to(std::min(function.start + function.size, end), function.start == done);
+  }
+  add_up_to(end, false);
+}
+
+}  // namespace
+
+std::vector<code_stretch> function_bounds(const loaded_object& object) {
+  if (object.code.empty()) return {};
+  const elf_file file = open_file_of(object);
+  std::vector<address_range> functions = functions_with_unwind_entries(file.get(), object);
+  std::vector<address_range> code;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(file.get(), section)) != nullptr;) {
+    GElf_Shdr header{};
+    if (gelf_getshdr(section, &header) == nullptr) throw_unreadable(object);
+    if ((header.sh_flags & SHF_EXECINSTR) != 0) {
+      code.push_back({object.bias + header.sh_addr, header.sh_size});
+    } else if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) {
+      add_functions_with_symbols(section, object.bias, functions);
+    }
+  }
+  if (code.empty()) throw_unreadable(object);
+  std::erase_if(functions, [](address_range each) { return checker_code().holds(each.start); });
+  std::ranges::sort(functions, {}, &address_range::start);
+
+  std::vector<code_stretch> stretches;
+  for (const address_range section : code) divide_section(section, functions, stretches);
+  return stretches;
 }
 
 }  // namespace fencepost::detail::platform

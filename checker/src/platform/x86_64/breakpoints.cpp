@@ -41,6 +41,8 @@ bool trap_context::wide_cas_writes_what_it_expects() const {
   return registers[REG_RAX] == registers[REG_RBX] && registers[REG_RDX] == registers[REG_RCX];
 }
 
+long trap_context::system_call_number() const { return registers_in(context_)[REG_RAX]; }
+
 void trap_context::resume_at(std::uintptr_t address) {
   registers_in(context_)[REG_RIP] = static_cast<greg_t>(address);
 }

@@ -32,7 +32,8 @@ class function_decoder {
     ZydisDecoderInit(&decoder_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   }
 
-  void decode(address_range code, const std::function<void(const instruction&)>& visit) {
+  void decode(code_stretch stretch, const std::function<void(const instruction&)>& visit) {
+    const address_range code = stretch.range;
     const std::uintptr_t end = code.start + code.size;
     for (std::uintptr_t address = code.start; address < end; address += decoded_.length) {
       if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder_, &context_,
@@ -41,10 +42,25 @@ class function_decoder {
         return;
       }
       if (describe(address)) visit(found_);
+      // Another function may follow, in which rbp is an ordinary register.
+      if (!stretch.is_one_function && may_end_function()) has_frame_ = false;
     }
   }
 
  private:
+  bool may_end_function() const {
+    return decoded_.meta.category == ZYDIS_CATEGORY_RET ||
+           decoded_.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
+  }
+
+  bool is_system_call() const {
+    constexpr std::uint64_t linux_interrupt = 0x80;
+    return decoded_.mnemonic == ZYDIS_MNEMONIC_SYSCALL ||
+           decoded_.mnemonic == ZYDIS_MNEMONIC_SYSENTER ||
+           (decoded_.mnemonic == ZYDIS_MNEMONIC_INT &&
+            (decoded_.raw.imm[0].value.u & 0xff) == linux_interrupt);
+  }
+
   // Returns false if the instruction is of no interest.
   bool describe(std::uintptr_t address) {
     constexpr std::array<std::uint8_t, 3> rsp_to_rbp{0x48, 0x89, 0xe5};
@@ -56,6 +72,10 @@ class function_decoder {
     if (decoded_.mnemonic == ZYDIS_MNEMONIC_CALL) {
       found_.kind = instruction_kind::call;
       found_.call_target = call_target(address + decoded_.length);
+      return true;
+    }
+    if (is_system_call()) {
+      found_.kind = instruction_kind::system_call;
       return true;
     }
     if (read_at<std::uint8_t>(address) == constant_to_esi) {
@@ -124,9 +144,10 @@ class function_decoder {
 
 }  // namespace
 
-void decode_function(address_range code, const std::function<void(const instruction&)>& visit) {
-  // Linkers fill the gaps between sections with zeros, which would decode as additions to memory.
-  if (read_at<std::uint8_t>(code.start) != 0) function_decoder().decode(code, visit);
+void decode_function(code_stretch code, const std::function<void(const instruction&)>& visit) {
+  // Linkers fill some gaps with zeros, which would decode as additions to memory.
+  if (code.is_one_function || read_at<std::uint8_t>(code.range.start) != 0)
+    function_decoder().decode(code, visit);
 }
 
 }  // namespace fencepost::detail::platform
