@@ -28,11 +28,15 @@ class call_arguments {
   // Does what va_start would in a function that has `named` integers and pointers before its dots.
   void start_list(std::va_list list, std::size_t named) const;
 
+  // The call then returns a null pointer, and never reaches the function.
+  void return_null_instead() const;
+
  private:
   // The stub fills these in. The first two are laid out as a va_list expects them.
   std::array<std::uintptr_t, 6> integers_;
   [[maybe_unused]] std::array<std::array<std::byte, 16>, 8> floats_;
-  [[maybe_unused]] std::array<std::uintptr_t, 2> scratch_;
+  [[maybe_unused]] std::uintptr_t float_count_;
+  mutable const std::uintptr_t* function_;
   entry_frame entry_;
 };
 

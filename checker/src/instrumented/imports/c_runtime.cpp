@@ -83,6 +83,17 @@ void only_for_c_library(const library_call& call) {
   if (platform::owner_of_code(from) != platform::library_kind::c_runtime) refuse_call(call);
 }
 
+// oneTBB loads its allocator at its first allocation, and uses malloc if that is not installed.
+// Blocks from the model's heap are checked, and their addresses are the same in every execution.
+void finds_no_allocator(const library_call& call) {
+  const std::string_view path = call.pointer(0) != nullptr ? call.pointer(0) : "";
+  if (!path.substr(path.rfind('/') + 1).starts_with("libtbbmalloc.so")) refuse_call(call);
+  call.arguments.return_null_instead();
+}
+
+// No call of the loader in a model leaves an error, and an older one is not the model's.
+void finds_no_error(const library_call& call) { call.arguments.return_null_instead(); }
+
 constexpr std::size_t attributes = sizeof(pthread_attr_t);
 constexpr std::size_t signals = sizeof(sigset_t);
 // The registers, and whether a signal mask follows. A cancellation buffer has no room for one.
@@ -291,6 +302,8 @@ constexpr harmless_row harmless_rows[]{
     {"longjmp _longjmp siglongjmp __longjmp_chk", in<0, jump_buffer>},
     {"backtrace", writes_frames},
     {"dladdr", out<1, sizeof(Dl_info)>},
+    {"dlopen", finds_no_allocator},
+    {"dlerror", finds_no_error},
     {"__libc_malloc __libc_calloc __libc_realloc __libc_memalign __libc_free", only_for_c_library},
 
     // The checker reports a process that ends in the middle of a search.

@@ -37,6 +37,12 @@ void call_arguments::start_list(std::va_list list, std::size_t named) const {
   __builtin_memcpy(list, &fields, sizeof fields);
 }
 
+void call_arguments::return_null_instead() const {
+  static constinit std::uintptr_t substitute = 0;
+  substitute = reinterpret_cast<std::uintptr_t>(+[]() -> void* { return nullptr; });
+  function_ = &substitute;
+}
+
 std::uintptr_t make_import_stub(std::uintptr_t function, call_observer observer,
                                 const void* context) {
   static constinit std::size_t used = 0;
