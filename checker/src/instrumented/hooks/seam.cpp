@@ -14,8 +14,19 @@ namespace fencepost::detail::instrumented {
 namespace seam_hooks {
 namespace {
 
+// A fingerprint of the whole stack costs more than the operation, and few loops on the seam are raw
+// spins. So it is taken only once the call itself has recurred, which costs such a loop one turn.
+bool call_recurs(const void* address) {
+  thread_state& me = this_thread();
+  const std::uint64_t call =
+      reinterpret_cast<std::uintptr_t>(address) * 0x9e3779b97f4a7c15 + me.entry().return_address();
+  me.loops.note_read(call, this_execution().steps_taken());
+  return me.loops.repeated() != nullptr;
+}
+
 void before_read(const void* address, std::uint64_t operand, std::uint64_t expected) {
-  if (!this_thread().only_replays || this_execution().replays_next(exact::operation::time_passes)) {
+  if ((!this_thread().only_replays && call_recurs(address)) ||
+      this_execution().replays_next(exact::operation::time_passes)) {
     watch_for_loop({reinterpret_cast<std::uintptr_t>(address), operand, expected});
   }
 }
