@@ -13,6 +13,8 @@ if(TARGET fencepost_checker)
   fencepost_sources(sources concurrent)
   add_executable(scenario_properties main.cpp ${sources})
   fencepost_own_code(scenario_properties 1)
+  # For speed, over thousands of searches. The models check the primitives' other memory.
+  set_target_properties(scenario_properties PROPERTIES FENCEPOST_CELLS_ONLY ON)
   target_link_libraries(scenario_properties PRIVATE fencepost::checker rapidcheck GTest::gtest)
 
   add_test(NAME properties.concurrent COMMAND scenario_properties --gtest_brief=1)

@@ -127,8 +127,12 @@ inline void run_through_seam(const program& subject, bool with_diaries = false) 
 }
 
 inline result explore_through_seam(const program& subject, const search_options& search = {}) {
-  return explore([&] { run_through_seam(subject); },
-                 {.spurious = subject.spurious, .memory_model = "rc11"}, search);
+  const auto body = [&] {
+    run_through_seam(subject);
+    // Guards may skip all that the threads do, and the search would then be called vacuous.
+    parallel([] { const cell<int> used; });
+  };
+  return explore(body, {.spurious = subject.spurious, .memory_model = "rc11"}, search);
 }
 
 }  // namespace fencepost::oracle

@@ -203,14 +203,22 @@ TEST(threads, seq_cst_is_ordered_across_a_nested_spawn_and_join) {
   EXPECT_EQ(outcomes_of(found), (texts{"0 1", "1 0", "1 1"}));
 }
 
-TEST(seam, says_when_the_threads_used_nothing_that_it_sees) {
-  const auto notes_with = [](auto&& count) {
-    return explore([&] { parallel_n(2, [&](int) { count.fetch_add(1); }); }).notes;
-  };
-  const texts blind = notes_with(std::atomic<int>{0});
-  ASSERT_EQ(blind.size(), 1U);
-  EXPECT_NE(blind.begin()->find("instrumented_main"), std::string::npos);
-  EXPECT_EQ(notes_with(atomic<int>{0}), texts{});
+TEST(seam, threads_that_use_nothing_that_it_sees_are_vacuous) {
+  std::atomic<int> unseen{0};
+  const result blind = explore([&] {
+    const atomic<int> of_the_main_thread{0};
+    parallel_n(2, [&](int) { unseen.fetch_add(1); });
+  });
+  EXPECT_EQ(blind.verdict, verdict::vacuous);
+  EXPECT_NE(blind.message.find("FENCEPOST_CELLS_ONLY"), std::string::npos);
+
+  EXPECT_TRUE(is_exhausted([] {
+    atomic<int> seen{0};
+    const bool uses_it = choose(2) == 1;
+    parallel_n(2, [&](int) {
+      if (uses_it) seen.fetch_add(1);
+    });
+  }));
 }
 
 TEST(replay, refuses_a_changed_model_and_damaged_bytes) {
