@@ -64,9 +64,7 @@ target_compile_definitions(fencepost_instrumented_main INTERFACE FENCEPOST_INSTR
 # How code is compiled so that it calls the hooks.
 add_library(fencepost_hook_flags INTERFACE)
 set_target_properties(fencepost_hook_flags PROPERTIES EXPORT_NAME hook_flags)
-target_include_directories(fencepost_hook_flags SYSTEM INTERFACE ${assert_header}
-  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/fencepost/instrumented>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/fencepost/instrumented>)
+target_include_directories(fencepost_hook_flags SYSTEM INTERFACE ${assert_header})
 # -fsanitize=thread is for compiling alone: the program must not link the sanitizer's runtime.
 #   -fno-builtin     keeps memcpy and its like as calls, which the checker sees
 #   frame pointers   lead from the standard library to the user's line
@@ -83,7 +81,7 @@ target_compile_options(fencepost_hook_flags INTERFACE
   "$<${gcc}:-fno-ipa-reference-addressable>"
   "$<${clang}:-O0;SHELL:-mllvm -tsan-instrument-func-entry-exit=0>"
   "$<${clang}:SHELL:-mllvm -tsan-instrument-read-before-write>"
-  "$<${clang}:SHELL:-include fencepost/instrumented/weak_cas.h>")
+  "$<$<OR:${gcc},${clang}>:SHELL:-include fencepost/instrumented/prelude.h>")
 # One SHELL group, or CMake would drop its second half as a repeat. Coverage counters would race.
 fencepost_override_users(fencepost_hook_flags COMPILE "SHELL:-fno-sanitize=all -fsanitize=thread")
 fencepost_override_users(fencepost_hook_flags COMPILE "$<${gcc}:-fprofile-exclude-files=.*>")

@@ -1,4 +1,4 @@
-/* Comes first in each file that clang compiles for an instrumented build.
+/* Lets the checker see the weak CAS in code that clang compiles.
  *
  * clang calls the same hook for a weak CAS as for a strong one, and takes it to have succeeded if
  * the value matched. Either would hide every spurious failure. These macros stand in front of its
