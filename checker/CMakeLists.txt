@@ -86,6 +86,7 @@ set(assert_header
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include/fencepost/assert>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/fencepost/assert>)
 
+include(googletest.cmake)
 include(instrumented.cmake)
 
 add_library(fencepost_checker INTERFACE)
@@ -97,6 +98,7 @@ target_include_directories(fencepost_checker INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_include_directories(fencepost_checker SYSTEM INTERFACE ${assert_header})
 target_link_libraries(fencepost_checker INTERFACE fencepost::primitives)
+fencepost_intercept_googletest(fencepost_checker)
 
 add_library(fencepost_checker_main INTERFACE)
 add_library(fencepost::checker_main ALIAS fencepost_checker_main)

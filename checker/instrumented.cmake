@@ -60,6 +60,7 @@ target_link_libraries(fencepost_instrumented_main
   PUBLIC fencepost::primitives fencepost_hook_flags
   PRIVATE ${hooked_needs})
 target_compile_definitions(fencepost_instrumented_main INTERFACE FENCEPOST_INSTRUMENTED)
+fencepost_intercept_googletest(fencepost_instrumented_main)
 
 # How code is compiled so that it calls the hooks.
 add_library(fencepost_hook_flags INTERFACE)

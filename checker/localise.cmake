@@ -16,7 +16,7 @@ endforeach()
 # These are the program's as they stand. Its heap must be ours, and the rest are already weak.
 set(heap "malloc|calloc|realloc|free|aligned_alloc|memalign|posix_memalign|strdup|strndup")
 list(FILTER symbols EXCLUDE REGEX "^(${heap}|main|_Znwm|_ZnwmSt11align_val_t) |^_ZN9fencepost11from_string")
-list(FILTER symbols EXCLUDE REGEX "^_Z.*fencepost.* T ")
+list(FILTER symbols EXCLUDE REGEX "^_Z.*fencepost.* T |^_ZNK7testing")
 
 # All that are left become local. Of an inline function or a template, the linker would otherwise
 # keep one copy for both sides: the user's code could get one without hooks, and ours one with.
