@@ -4,6 +4,7 @@
 #pragma once
 
 #include "atomic_wait.h"
+#include "no_sanitizer.h"
 #ifdef __clang__
 #include "weak_cas.h"
 #endif
