@@ -28,6 +28,18 @@ jobs:
       - uses: actions/checkout@v4
       - run: ci/nightly
 
+  newest-gcc:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    container: debian:12
+    steps:
+      - uses: actions/checkout@v4
+      - run: apt-get update -qq && apt-get install -qq bzip2 ca-certificates
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: ci/newest-gcc
+
   fuzz:
     runs-on: ubuntu-latest
     timeout-minutes: 90
