@@ -104,19 +104,20 @@ add_library(fencepost_checker_main INTERFACE)
 add_library(fencepost::checker_main ALIAS fencepost_checker_main)
 set_target_properties(fencepost_checker_main PROPERTIES EXPORT_NAME checker_main)
 
-# The property is that of the target which links these.
+# The property is that of the target which links these. TARGET_NAME lets the export rename them.
 if(TARGET fencepost_hooked)
   set(cells_only $<BOOL:$<TARGET_PROPERTY:FENCEPOST_CELLS_ONLY>>)
   set(hooked $<NOT:${cells_only}>)
   target_compile_definitions(fencepost_checker INTERFACE $<${hooked}:FENCEPOST_HOOKED>)
-  target_link_libraries(fencepost_checker INTERFACE $<${hooked}:fencepost_hooked>)
-  target_link_libraries(fencepost_checker_main INTERFACE $<${hooked}:fencepost_hooked_main>)
+  target_link_libraries(fencepost_checker INTERFACE $<${hooked}:$<TARGET_NAME:fencepost_hooked>>)
+  target_link_libraries(fencepost_checker_main INTERFACE
+    $<${hooked}:$<TARGET_NAME:fencepost_hooked_main>>)
 else()
   set(cells_only 1)
 endif()
-target_link_libraries(fencepost_checker INTERFACE $<${cells_only}:fencepost_engines>)
+target_link_libraries(fencepost_checker INTERFACE $<${cells_only}:$<TARGET_NAME:fencepost_engines>>)
 target_link_libraries(fencepost_checker_main INTERFACE
-  $<${cells_only}:fencepost_commands> fencepost::checker)
+  $<${cells_only}:$<TARGET_NAME:fencepost_commands>> fencepost::checker)
 
 # Line tables name the operations that cannot carry a file and line. The other flags keep the
 # optimiser from removing an allocation, and with it a leak or a double free.
