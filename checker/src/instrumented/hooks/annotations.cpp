@@ -15,7 +15,7 @@ void __tsan_func_exit() {}
 
 // The caller removes its arguments, so a function that reads none need not declare them.
 #define FENCEPOST_ANSWER(name, value) \
-  extern "C" [[gnu::weak]] auto name() { return value; }
+  extern "C" [[gnu::weak]] decltype(value) name() { return value; }
 #define FENCEPOST_IGNORE(name) \
   extern "C" [[gnu::weak]] void name() {}
 
@@ -113,7 +113,7 @@ FENCEPOST_IGNORE(WTFAnnotateHappensAfter)
 FENCEPOST_IGNORE(WTFAnnotateBenignRaceSized)
 FENCEPOST_ANSWER(RunningOnValgrind, 0)
 FENCEPOST_ANSWER(ValgrindSlowdown, 1.0)
-FENCEPOST_ANSWER(ThreadSanitizerQuery, "0")
+FENCEPOST_ANSWER(ThreadSanitizerQuery, static_cast<const char*>("0"))
 
 // <sanitizer/common_interface_defs.h>, likewise.
 FENCEPOST_IGNORE(__sanitizer_set_report_path)
