@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "files.hpp"
 #include "modules.hpp"

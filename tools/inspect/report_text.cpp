@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fencepost/colour/globals.hpp>
 
 #include "report.hpp"

@@ -1,6 +1,6 @@
 #include "cli/extent.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/values.hpp"
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "audit/audit.hpp"
 #include "audit/wording.hpp"

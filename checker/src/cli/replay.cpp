@@ -3,7 +3,7 @@
 #include <iostream>
 #include <memory>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fencepost/report.hpp>
 

@@ -6,7 +6,7 @@
 #include <chrono>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "platform/process.hpp"
 #include "process/descriptor.hpp"

@@ -1,6 +1,6 @@
 #include "exact/counterexample.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/sites.hpp"
 #include "runtime/symbols.hpp"

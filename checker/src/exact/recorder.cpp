@@ -1,6 +1,6 @@
 #include "exact/recorder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/races.hpp"
 #include "runtime/model_memory.hpp"

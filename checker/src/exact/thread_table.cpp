@@ -1,6 +1,6 @@
 #include "exact/thread_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -9,7 +9,7 @@
 #include <fstream>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "process/descriptor.hpp"
 

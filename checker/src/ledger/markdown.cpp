@@ -4,6 +4,7 @@
 #include <array>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <boost/crc.hpp>
 
 #include "report/text.hpp"

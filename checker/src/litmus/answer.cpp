@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fencepost/model.hpp>
 
 #include "litmus/interpreter.hpp"

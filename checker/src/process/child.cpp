@@ -9,7 +9,7 @@
 #include <exception>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "platform/process.hpp"
 #include "process/guard.hpp"

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <exception>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "platform/loaded_objects.hpp"
 #include "platform/signals.hpp"

@@ -1,7 +1,7 @@
 #include <bit>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "relacy/run.hpp"
 

@@ -1,6 +1,6 @@
 #include "report/result_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fencepost/report.hpp>
 

@@ -1,5 +1,5 @@
 // Runs one engine on one model.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <mutex>

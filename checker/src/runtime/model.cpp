@@ -1,5 +1,5 @@
 // The calls that a model makes, and the list of registered models.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

@@ -1,7 +1,7 @@
 #include "runtime/model_run.hpp"
 
 #include <cxxabi.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <exception>
 #include <typeinfo>

@@ -1,6 +1,6 @@
 #include "runtime/sites.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,7 +1,7 @@
 #include "runtime/symbols.hpp"
 
 #include <backtrace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unwind.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "runtime/trace_builder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "runtime/verdicts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

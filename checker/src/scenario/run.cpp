@@ -1,5 +1,5 @@
 // One execution of a scenario: makes the calls, orders them by happens-before, and judges them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

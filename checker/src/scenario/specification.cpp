@@ -1,7 +1,7 @@
 // What makes a specification, a scenario or a search's options usable.
 #include "scenario/specification.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <stdexcept>

@@ -1,6 +1,7 @@
 #include "scenario/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cctype>
 #include <ostream>

@@ -1,5 +1,5 @@
 // Explores drawn scenarios, and decides what they show together.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fencepost/scenario/search.hpp>
 

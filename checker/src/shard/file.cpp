@@ -1,5 +1,5 @@
 // A shard's JSON. "models" is for people and their tools; a merge reads "shard".
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <boost/algorithm/hex.hpp>
 #include <boost/crc.hpp>
 #include <nlohmann/json.hpp>

@@ -4,7 +4,7 @@
 #include <functional>
 #include <sstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "platform/process.hpp"
 #include "shard/shard.hpp"

@@ -6,7 +6,7 @@
 #include <set>
 #include <string_view>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fencepost/inspection.hpp>
 
 namespace fencepost::inspect {

@@ -1,6 +1,6 @@
 #include "instrumented/machine_code/traps.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <cerrno>

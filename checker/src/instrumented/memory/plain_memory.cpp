@@ -1,6 +1,6 @@
 #include "instrumented/memory/plain_memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "instrumented/front_end.hpp"
 #include "instrumented/threads/spinning.hpp"

@@ -1,6 +1,6 @@
 #include "instrumented/system/call.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "instrumented/threads/spinning.hpp"
 #include "runtime/symbols.hpp"

@@ -1,5 +1,5 @@
 // syscall(), through which programs make the calls that the C library has no function for.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/syscall.h>
 
 #include "instrumented/system/call.hpp"

@@ -1,7 +1,7 @@
 #include <array>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "litmus/syntax/thread_parser.hpp"
 

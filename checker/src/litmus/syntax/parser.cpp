@@ -3,7 +3,7 @@
 #include <bitset>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "litmus/syntax/lexer.hpp"
 #include "litmus/syntax/question.hpp"

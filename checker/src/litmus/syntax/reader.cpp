@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "litmus/syntax/parser.hpp"
 

@@ -1,6 +1,6 @@
 #include "platform/runtime_libraries.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/auxv.h>
 
 #include <algorithm>
