@@ -24,6 +24,11 @@ target_compile_options(fencepost_runtime PRIVATE -idirafter${FENCEPOST_BACKTRACE
 fencepost_checker_part(relacy 2)
 find_path(FENCEPOST_RELACY_HEADERS relacy/context.hpp REQUIRED)
 target_include_directories(fencepost_relacy SYSTEM PRIVATE ${FENCEPOST_RELACY_HEADERS})
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  # g++ 16 warns about Relacy's own code, once that is inlined into ours.
+  set_source_files_properties(src/relacy/simulator.cpp PROPERTIES
+    COMPILE_OPTIONS -Wno-maybe-uninitialized)
+endif()
 # The exact engine and the seam's front end are one translation unit, so that the graph's small
 # functions are inlined into the search.
 fencepost_checker_part(exact 2)
