@@ -91,9 +91,10 @@ constexpr value_type type_of() {
   }
 }
 
-// A value's bytes, zero-extended; zero for a type that does not fit.
+// A value's bytes, zero-extended; zero for a type that does not fit. Inlined, so that the value
+// stays in a register, where no hook announces it.
 template <class T>
-std::uint64_t to_bits(const T& value) noexcept {
+[[gnu::always_inline]] inline std::uint64_t to_bits(const T& value) noexcept {
   std::uint64_t bits = 0;
   if constexpr (type_of<T>().size != 0) {
     T copy = value;
@@ -106,7 +107,7 @@ std::uint64_t to_bits(const T& value) noexcept {
 }
 
 template <class T>
-T from_bits(std::uint64_t bits) noexcept {
+[[gnu::always_inline]] inline T from_bits(std::uint64_t bits) noexcept {
   struct bytes {
     unsigned char data[type_of<T>().size];
   } raw;
