@@ -77,10 +77,10 @@ set(clang $<OR:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANG_AND_ID:C,Clang>>)
 target_compile_options(fencepost_hook_flags INTERFACE
   -fsanitize=thread -g -fno-builtin -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-plt
   -fno-jump-tables -fno-lto -mcx16 -U_FORTIFY_SOURCE
-  "$<${gcc}:-O1;-Wno-tsan;-fno-allocation-dce;--param=tsan-instrument-func-entry-exit=0>"
+  "$<${gcc}:-O1;-Wno-tsan;-fno-allocation-dce>"
   "$<${gcc}:-fno-tree-dce;-fno-tree-dse;-fno-ipa-pure-const;-fno-ipa-modref>"
   "$<${gcc}:-fno-ipa-reference-addressable>"
-  "$<${clang}:-O0;SHELL:-mllvm -tsan-instrument-func-entry-exit=0>"
+  "$<${clang}:-O0>"
   "$<${clang}:SHELL:-mllvm -tsan-instrument-read-before-write>"
   "$<$<OR:${gcc},${clang}>:SHELL:-include fencepost/instrumented/prelude.h>")
 # One SHELL group, or CMake would drop its second half as a repeat. Coverage counters would race.

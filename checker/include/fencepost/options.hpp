@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,7 +56,7 @@ struct memory_model_choice {
 struct model_options {
   std::vector<std::string> must_reach{};
   expectation expect{};
-  int spurious = 1;  // spurious weak-CAS failures and wake-ups, per thread inside parallel()
+  int spurious = 1;  // spurious failures, wake-ups and reuses of an address, per thread
   engine_set engines{};
   std::optional<int> relacy_preemptions{};
   std::size_t max_steps = 10'000;  // per thread; constructing and destroying are not counted
@@ -114,6 +115,7 @@ struct search_options {
   std::uint64_t seed = 0;
   std::optional<search_share> share{};
   std::optional<fencepost::memory_model> memory_model{};  // in place of the model's own
+  std::set<std::string> facts{};                          // to begin with; see result::facts
 
   // Only such a search can be shared among processes.
   bool is_exhaustive() const { return samples == 0 && !schedule; }

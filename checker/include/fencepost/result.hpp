@@ -94,6 +94,12 @@ struct result {
   // With search_options::share, by each core's identity. Several shares may search the same core,
   // and merge_shares() counts it once.
   std::map<std::uint64_t, core_counts> cores{};
+
+  // What the search had to find out about the program before it could search it, such as where
+  // atomics of different sizes meet. Shares merge only if they agree on these.
+  std::set<std::string> facts{};
+  // With search_options::share: it found one more, so every share has to start again with `facts`.
+  bool must_restart = false;
 };
 
 }  // namespace fencepost

@@ -40,6 +40,7 @@ enum class step_kind : std::uint8_t {
   choice,  // `read` is the alternative taken
   spawn,
   join,
+  call,  // of the system; `detail` names it
 };
 
 // Only `place` depends on the compiler or on line numbers: pointers are spelled p1, p2, ... in

@@ -36,6 +36,7 @@ enum class failure_kind : std::uint8_t {
   exception,
   crash,
   misuse,
+  uninitialised,
 };
 
 // What a site's order applies to, which decides the orders that are legal there. The failure order

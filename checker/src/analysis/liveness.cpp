@@ -13,7 +13,6 @@ namespace {
 // Skips read-modify-writes that stored what they read, such as other failed test-and-sets, and the
 // locks and unlocks of loops that poll under a mutex.
 bool would_read_the_same_again(const event& read, const thread_waits& waits) {
-  if (read.spurious) return false;
   const std::vector<event*>& co = read.loc->co;
   return std::all_of(co.begin() + read.source->co_index + 1, co.end(), [&](const event* write) {
     const thread_wait& writer = waits[write->thread];
@@ -25,7 +24,8 @@ bool would_read_the_same_again(const event& read, const thread_waits& waits) {
 bool spins_for_ever(const std::vector<event*>& steps, std::uint32_t mark,
                     const thread_waits& waits) {
   return std::all_of(steps.begin() + mark, steps.end(), [&](const event* step) {
-    if (step->op == operation::choice) return false;
+    if (step->op == operation::choice || step->op == operation::pick || step->spurious)
+      return false;
     return step->kind != event_kind::read || would_read_the_same_again(*step, waits);
   });
 }
@@ -106,10 +106,15 @@ bool waits_for_ever(const graph& searched, const thread_waits& waits) {
     const event& last = *searched.events_of(thread).back();
     const event& latest = *last.loc->co.back();
     if (last.waits_by(wait_rule::while_equal)) atomic_waits.push_back(&last);
-    if (last.waits_by(wait_rule::until_equal) && last.source != &latest) return false;
-    if (last.waits_by(wait_rule::until_cleared)) {
+    const bool waits_for_state =
+        last.waits_by(wait_rule::until_equal) || last.waits_by(wait_rule::until_possible);
+    if (waits_for_state && last.source != &latest) return false;
+    if (last.waits_by(wait_rule::until_cleared) || last.waits_by(wait_rule::until_possible)) {
       const std::vector<event*>& co = last.loc->co;
-      const auto wakes = [&](const event* write) { return !blocks(last, *write); };
+      // A state that has passed still lets through a call that only looks at it.
+      const auto wakes = [&](const event* write) {
+        return !blocks(last, *write) && !last.access.writes_after(write->value, 0);
+      };
       if (std::any_of(co.begin() + coherence_floor(*last.loc, *last.prev), co.end(), wakes)) {
         return false;
       }

@@ -12,7 +12,7 @@ namespace {
     const event& later = *steps[index];
     if (later.kind == event_kind::spawn || later.kind == event_kind::finish) return true;
     if (later.kind != event_kind::write || later.loc == read.loc) continue;
-    if (later.access.type.kind == value_kind::condition) continue;
+    if (later.access.rule.keeps_order) continue;
     for (const event* seen = later.readers; seen != nullptr; seen = seen->next_reader) {
       if (seen->thread != read.thread && in_porf_prefix(*seen, point)) return true;
     }
@@ -27,7 +27,8 @@ void find_load_buffering(const graph& searched, const event& access, site_pairs&
   if (point.porf == point.hb) return;
   for (auto write = access.loc->co.rbegin();; ++write) {
     for (const event* read = (*write)->readers; read != nullptr; read = read->next_reader) {
-      if (read->is_atomic_read() && in_porf_prefix(*read, point) && !happens_before(*read, point) &&
+      if (read->is_atomic_read() && !read->access.rule.keeps_order &&
+          in_porf_prefix(*read, point) && !happens_before(*read, point) &&
           leads_to_another_thread(searched, *read, point)) {
         found.emplace(read->success_site, access.success_site);
       }

@@ -46,7 +46,8 @@ const event* find_broken_link(const graph& searched, const position& earlier, co
                               int racing_thread) {
   const event* found = nullptr;
   for (const event& read : searched) {
-    if (!read.is_atomic_read() || !in_porf_prefix(read, later)) continue;
+    if (!read.is_atomic_read() || read.access.rule.keeps_order || !in_porf_prefix(read, later))
+      continue;
     if (happens_before(earlier, read) || !happens_before(earlier, *read.source)) continue;
     // Prefer the racing thread's own read, and the last of those.
     if (found == nullptr || found->thread != racing_thread || read.thread == racing_thread) {

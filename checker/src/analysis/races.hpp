@@ -7,8 +7,7 @@
 
 namespace fencepost::detail::exact {
 
-// A condition variable may be destroyed once its waiters have been notified.
-inline bool needs_live_object(const event& access) { return access.op != operation::wake; }
+inline bool needs_live_object(const event& access) { return !access.access.rule.may_follow_free; }
 
 const event* find_unordered_access(const event& access);
 

@@ -36,6 +36,8 @@ std::string noun_for(const trace_step& step) {
       return "unlock";
     case step_kind::notify:
       return "notify";
+    case step_kind::call:
+      return "call";
     default:
       return "wait";
   }
@@ -139,6 +141,10 @@ class wording {
         said += fmt::format("thread {} waits for ever to lock {}{}, which thread {} holds",
                             each.thread, name_of_location(step(*each.at)), at(step(*each.at).place),
                             each.at->source->thread);
+      } else if (each.at->op == operation::library_call) {
+        said +=
+            fmt::format("thread {} waits for ever to {} {}{}", each.thread, step(*each.at).detail,
+                        name_of_location(step(*each.at)), at(step(*each.at).place));
       } else {
         said += fmt::format("thread {} waits for ever on {}{}: no notify will wake it", each.thread,
                             name_of_location(step(*each.at)), at(step(*each.at).place));

@@ -49,9 +49,21 @@ void execution::fence(const order_ref& order) {
   if (recorder_.replay(operation::fence, order.where) == nullptr) recorder_.add_fence(order);
 }
 
-void execution::notify(const void* atomic, value_type type, bool all, place where) {
+void execution::notify(const void* atomic, value_type type, bool all, place where,
+                       bool may_follow_free) {
   const operation op = all ? operation::notify_all : operation::notify_one;
-  if (recorder_.replay(op, atomic, where) == nullptr) recorder_.add_notify(op, atomic, type, where);
+  if (recorder_.replay(op, atomic, where) != nullptr) return;
+  recorder_.add_notify({op, atomic, type.kind, {.may_follow_free = may_follow_free}}, type, where);
+}
+
+atomic_outcome execution::operate(const transition_op& op, place where) {
+  const event* step = recorder_.replay(op.op, op.address, where);
+  if (step == nullptr) step = &recorder_.add_transition(op, where);
+  if (step->access.by != op.rule || step->access.operand != op.operand) failures_.diverged(where);
+  if (is_blocked(*step)) {
+    scheduler_.block({op.may_time_out ? waiting::discarded : waiting::at_last_event});
+  }
+  return {step->value, step->rmw};
 }
 
 bool execution::read_internal(const internal_op& op, place where, bool may_time_out) {
@@ -81,8 +93,8 @@ std::uint32_t execution::choose(operation op, std::uint32_t alternatives, place 
   return decide(op, {alternatives, false}, where);
 }
 
-bool execution::happens_spuriously(operation op, place where) {
-  return decide(op, {2, true}, where) != 0;
+std::uint32_t execution::choose_spuriously(operation op, std::uint32_t alternatives, place where) {
+  return decide(op, {alternatives, true}, where);
 }
 
 // A thread that stops after a non-maximal event stays stopped in the whole subtree, and whatever
@@ -145,6 +157,14 @@ void execution::fail_by_use_after_free(const access_report& access) {
 
 void execution::fail_by_race_with_free(const access_report& earlier, place where) {
   failures_.race_with_free(cite(earlier), where);
+}
+
+bool execution::has_used_value(
+    const std::function<bool(std::uint64_t value, value_type type)>& wanted) const {
+  for (const event& step : scheduler_.events()) {
+    if (step.is_atomic() && wanted(step.value, step.access.type)) return true;
+  }
+  return false;
 }
 
 moment execution::now() const {

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -29,7 +30,10 @@ class execution final {
   std::uint64_t operate(const plain_op& op);
   void fence(const order_ref& order);
   // Ends the atomic waits that the thread's earlier writes allow to end.
-  void notify(const void* atomic, value_type type, bool all, place where);
+  void notify(const void* atomic, value_type type, bool all, place where,
+              bool may_follow_free = false);
+  // The outcome has the value that the transition found.
+  atomic_outcome operate(const transition_op& op, place where);
   // Reads, and goes on by the operation's rule; returns whether it wrote. A thread that the rule
   // leaves waiting does not return, and is no deadlock if it `may_time_out`.
   bool read_internal(const internal_op& op, place where, bool may_time_out = false);
@@ -38,7 +42,10 @@ class execution final {
 
   // Choose. The search tries each alternative; a spurious one only as often as .spurious allows.
   std::uint32_t choose(operation op, std::uint32_t alternatives, place where);
-  bool happens_spuriously(operation op, place where);
+  std::uint32_t choose_spuriously(operation op, std::uint32_t alternatives, place where);
+  bool happens_spuriously(operation op, place where) {
+    return choose_spuriously(op, 2, where) != 0;
+  }
 
   // Block. The thread has done nothing since `mark`, a value of steps_taken(), but read.
   [[noreturn]] void spin(std::uint32_t mark, place where);
@@ -80,17 +87,35 @@ class execution final {
   int current_thread() const { return me().number; }
   std::span<std::byte> stack() const { return me().fiber.stack(); }
   std::uint32_t steps_taken() const { return me().steps_taken(); }
+  const progress_mark* progress() const { return &me().last; }
   known_steps known() const { return known_steps(*me().last->hb); }
   moment now() const;
   // The threads besides thread 0 that have started and have not been joined.
   thread_set unjoined() const { return scheduler_.unjoined(); }
+  // Straight after an atomic operation that read: whether no operation had written there before.
+  bool has_read_initial_value() const {
+    const event& read = me().last->rmw ? *me().last->prev : *me().last;
+    return read.source == &read.loc->initial;
+  }
   // Straight after an atomic operation that wrote.
   completed_write last_write();
   // Whether it has made a plain access since its last operation, for a front end that keeps those
   // to itself. The order of seq_cst operations depends on that.
   void set_after_plain_access(bool made) { scheduler_.current().after_plain_access = made; }
 
-  // What lies ahead of it. A step that is being replayed was checked when it was new.
+  // Of any thread. The stack pointer is that of one which is not running.
+  std::span<std::byte> stack_of(int thread) const {
+    return scheduler_.thread(thread).fiber.stack();
+  }
+  std::uintptr_t stack_pointer_of(int thread) const {
+    return scheduler_.thread(thread).fiber.stack_pointer();
+  }
+  // Whether an atomic operation of this execution has read or written such a value.
+  bool has_used_value(
+      const std::function<bool(std::uint64_t value, value_type type)>& wanted) const;
+
+  // What lies ahead of the current thread. A step that is being replayed was checked when it was
+  // new.
   bool is_replaying() const { return me().next != nullptr; }
   bool replays_next(operation op) const {
     return is_replaying() && me().next->op == op && me().next->prev == me().last;

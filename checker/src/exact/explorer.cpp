@@ -21,6 +21,15 @@ result explorer::search() {
   found_.failed_part = reached.part;
   found_.message = std::move(reached.message);
   if (reached.verdict == verdict::failed) found_.failure = describe_last_failure();
+  found_.facts = context_.search.facts;
+  found_.notes.merge(context_.notes);
+  if (reached.verdict != verdict::failed && !context_.new_facts.empty() &&
+      !context_.search.schedule) {
+    found_.facts.merge(context_.new_facts);
+    found_.must_restart = true;
+    found_.verdict = verdict::incomplete;
+    found_.message = "the search has to start again, with what it has found out about the program";
+  }
   if (reached.verdict == verdict::incomplete && found_.message.empty()) {
     found_.message = timed_out_ ? search_budget::reason : parts_.failures.reason_given_up();
   }
@@ -153,7 +162,7 @@ void explorer::begin_core(std::uint64_t identity) {
 
 bool explorer::out_of_time() {
   timed_out_ = context_.budget.is_spent();
-  return timed_out_;
+  return timed_out_ || !context_.new_facts.empty();
 }
 
 void explorer::report_progress(double fraction) { context_.budget.report_progress(fraction); }
@@ -161,6 +170,7 @@ void explorer::report_progress(double fraction) { context_.budget.report_progres
 schedule explorer::schedule_of_last_run(const cycle_explanation& cycles) const {
   schedule plan{.memory_model = context_.memory_model,
                 .core = cycles.core,
+                .facts = context_.search.facts,
                 .failed_thread = parts_.failures.last().thread};
   add_turns(plan, parts_.events, parts_.scheduler.steps_in_order());
   return plan;

@@ -23,6 +23,8 @@ class memory_reader {
 
 struct front_end_traits {
   std::string_view advice_on_spinning;  // ends "If that is a spin loop, "
+  // Whether a weak CAS or a try_lock may fail spuriously while thread 0 runs alone.
+  bool set_up_may_fail = false;
 };
 
 // An access to a word that stands for a mutex or the like, and that the model cannot read itself.
@@ -34,6 +36,32 @@ struct internal_op {
   std::uint64_t operand = 0;
   std::uint64_t expected = 0;
 };
+
+// A read that goes on by a transition.
+struct transition_op {
+  operation op = operation::library_call;
+  const void* address;
+  const transition* rule;
+  value_type type{value_kind::condition, 1};
+  // These three are for the transition to use.
+  std::uint64_t operand = 0;
+  std::uint64_t expected = 0;
+  atomic_kind function = atomic_kind::exchange;
+  bool waits = false;         // while it is impossible, or else only reads
+  bool may_time_out = false;  // so a wait that does not end is no deadlock
+  std::uint8_t read_mode = mode::relaxed;
+  std::uint8_t update_mode = mode::relaxed;
+  // The atomic operation that this is a step of, if any. It has that one's sites, and of the two
+  // modes only what their orders allow. Fences apply to it.
+  const atomic_op* part_of = nullptr;
+  bool keeps_order = false;
+  bool is_cas_failure = false;  // `part_of` is a load with a CAS's failure order
+  bool ends_release_sequence = false;
+  bool may_follow_free = false;
+};
+
+// Changes whenever its thread takes a step.
+using progress_mark = const event*;
 
 // The threads of one spawn. It must outlive them.
 class team {

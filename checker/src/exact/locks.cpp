@@ -13,6 +13,7 @@ internal_op locking(operation op, const void* mutex, wait_rule waits) {
 }
 
 internal_op on_condition(operation op, const void* condition, read_rule rule) {
+  rule.keeps_order = true;
   return {.op = op, .address = condition, .object = value_kind::condition, .rule = rule};
 }
 
@@ -24,8 +25,9 @@ void join_waiters(execution& run, const void* condition, place where) {
 }
 
 void wait_to_be_signalled(execution& run, const condition_wait& wait, place where) {
-  internal_op op =
-      on_condition(operation::wake, wait.condition, {.waits = wait_rule::until_cleared});
+  // A condition variable may be destroyed once its waiters have been notified.
+  internal_op op = on_condition(operation::wake, wait.condition,
+                                {.waits = wait_rule::until_cleared, .may_follow_free = true});
   op.expected = thread_bit(run.current_thread());
   run.read_internal(op, where, wait.timed);
 }
@@ -36,8 +38,10 @@ void lock(execution& run, const void* mutex, place where) {
   run.read_internal(locking(operation::lock, mutex, wait_rule::until_equal), where);
 }
 
-bool try_lock(execution& run, const void* mutex, place where) {
-  return run.read_internal(locking(operation::try_lock, mutex, wait_rule::never), where);
+bool try_lock(execution& run, const void* mutex, bool is_weak, place where) {
+  internal_op op = locking(operation::try_lock, mutex, wait_rule::never);
+  if (is_weak) op.rule.updates = update_rule::if_equal_weakly;
+  return run.read_internal(op, where);
 }
 
 void unlock(execution& run, const void* mutex, place where) {

@@ -9,7 +9,8 @@
 namespace fencepost::detail::exact {
 
 void lock(execution& run, const void* mutex, place where);
-bool try_lock(execution& run, const void* mutex, place where);
+// A weak one may fail spuriously.
+bool try_lock(execution& run, const void* mutex, bool is_weak, place where);
 void unlock(execution& run, const void* mutex, place where);
 
 struct condition_wait {

@@ -30,6 +30,11 @@ update_rule update_rule_of(atomic_kind kind) {
   }
 }
 
+access_kind access_kind_of(atomic_kind kind) {
+  if (kind == atomic_kind::store) return access_kind::store;
+  return update_rule_of(kind) == update_rule::never ? access_kind::load : access_kind::rmw;
+}
+
 }  // namespace
 
 recorder::recorder(search_context& context, const front_end_traits& front_end,
@@ -45,6 +50,12 @@ recorder::recorder(search_context& context, const front_end_traits& front_end,
 [[gnu::noinline]] void recorder::wait_for_turn(script::announcement next) {
   next.thread = scheduler_.current().number;
   if (script_ == nullptr || script_->announce(next)) scheduler_.wait_for_turn();
+}
+
+update_rule recorder::allowed_here(update_rule updates) const {
+  const bool must_succeed = updates == update_rule::if_equal_weakly &&
+                            !front_end_.set_up_may_fail && scheduler_.unjoined() == 0;
+  return must_succeed ? update_rule::if_equal : updates;
 }
 
 void recorder::place_read(event& read) {
@@ -66,7 +77,7 @@ void recorder::note_possible_cycles(event& access) {
   const bool reads = access.kind == event_kind::read;
   const bool may_write = !reads || access.access.rule.updates != update_rule::never;
   if (warns_of_cycles_) {
-    if (may_write && access.is_atomic())
+    if (may_write && access.is_atomic() && !access.access.rule.keeps_order)
       find_load_buffering(scheduler_.events(), access, load_buffering_);
     return;
   }
@@ -173,12 +184,8 @@ site& recorder::use_site(const order_ref& order, access_kind access, bool cas_fa
 
 [[gnu::flatten]] event& recorder::add_atomic(const atomic_op& op) {
   const ordinary_heap scope;
-  const update_rule updates = update_rule_of(op.kind);
   const bool stores = op.kind == atomic_kind::store;
-  const access_kind access = stores                          ? access_kind::store
-                             : updates == update_rule::never ? access_kind::load
-                                                             : access_kind::rmw;
-  site& success = use_site(op.order, access);
+  site& success = use_site(op.order, access_kind_of(op.kind));
   site* const failure =
       op.failure != nullptr ? &use_site(*op.failure, access_kind::load, true) : nullptr;
   event& added =
@@ -188,8 +195,8 @@ site& recorder::use_site(const order_ref& order, access_kind access, bool cas_fa
   added.failure_site = failure;
   const std::uint8_t success_mode = mode::of(success.order);
   // Releasing means nothing to a read, so one order serves for a CAS's failure as it is.
-  added.access.rule = {updates, wait_rule::never, op.kind, success_mode,
-                       failure != nullptr ? mode::of(failure->order) : success_mode};
+  added.access.rule = {allowed_here(update_rule_of(op.kind)), wait_rule::never, op.kind,
+                       success_mode, failure != nullptr ? mode::of(failure->order) : success_mode};
   if (op.kind == atomic_kind::wait) {
     added.access.rule.waits = wait_rule::while_equal;
     added.access.expected = op.operand;
@@ -235,6 +242,7 @@ event& recorder::add_internal_read(const internal_op& op, place where) {
   added.access.operand = op.operand;
   added.access.expected = op.expected;
   added.access.rule = op.rule;
+  added.access.rule.updates = allowed_here(op.rule.updates);
   if (has_leaders_) added.leader = leader_of(added);
   note_possible_cycles(added);
   place_read(added);
@@ -252,10 +260,42 @@ event& recorder::add_internal_write(const internal_op& op, place where) {
   return added;
 }
 
-void recorder::add_notify(operation op, const void* atomic, value_type type, place where) {
+event& recorder::add_transition(const transition_op& op, place where) {
+  const ordinary_heap scope;
+  site* success = nullptr;
+  site* failure = nullptr;
+  read_rule rule{.updates = update_rule::by_transition,
+                 .waits = op.waits ? wait_rule::until_possible : wait_rule::never,
+                 .function = op.function,
+                 .update_mode = op.update_mode,
+                 .read_mode = op.read_mode,
+                 .keeps_order = op.keeps_order,
+                 .ends_release_sequence = op.ends_release_sequence,
+                 .may_follow_free = op.may_follow_free};
+  if (const atomic_op* whole = op.part_of) {
+    success = &use_site(whole->order, access_kind_of(whole->kind), op.is_cas_failure);
+    if (whole->failure != nullptr) failure = &use_site(*whole->failure, access_kind::load, true);
+    rule.update_mode &= mode::of(success->order);
+    rule.read_mode &= mode::of((failure != nullptr ? failure : success)->order);
+  }
+  event& added = append_access(op.op, event_kind::read,
+                               success != nullptr ? atomicity::atomic : atomicity::internal,
+                               op.address, op.type, where, success, op.operand);
+  added.success_site = success;
+  added.failure_site = failure;
+  added.access = {op.address, op.operand, op.expected, op.type, object_kind::atomic, rule, op.rule};
+  if (has_leaders_) added.leader = leader_of(added);
+  note_possible_cycles(added);
+  place_read(added);
+  commit_access(added);
+  return added;
+}
+
+void recorder::add_notify(const internal_op& op, value_type type, place where) {
   const ordinary_heap scope;
   event& added =
-      append_access(op, event_kind::passive_read, atomicity::internal, atomic, type, where);
+      append_access(op.op, event_kind::passive_read, atomicity::internal, op.address, type, where);
+  added.access.rule = op.rule;
   scheduler_.events().read_passively(added, *added.loc->co.back()->plain_base);
   commit_access(added);
 }

@@ -34,7 +34,8 @@ class recorder {
   event& add_plain(const plain_op& op);
   event& add_internal_read(const internal_op& op, place where);
   event& add_internal_write(const internal_op& op, place where);
-  void add_notify(operation op, const void* atomic, value_type type, place where);
+  event& add_transition(const transition_op& op, place where);
+  void add_notify(const internal_op& op, value_type type, place where);
   void add_fence(const order_ref& order);
   event& add_choice(operation op, choice_payload choice, place where);
 
@@ -50,6 +51,7 @@ class recorder {
 
  private:
   void wait_for_turn(script::announcement next);
+  update_rule allowed_here(update_rule updates) const;
   void place_read(event& read);
   void place_write(event& write);
   void note_possible_cycles(event& access);

@@ -34,6 +34,7 @@ step_kind step_kind_of(const event& step) {
     case operation::sleep:
       return step_kind::sleep;
     case operation::wake:
+      return is_blocked(step) ? step_kind::sleep : step_kind::wake;
     case operation::spurious_wake:
     case operation::timeout:
     case operation::held_up:
@@ -46,7 +47,14 @@ step_kind step_kind_of(const event& step) {
       return step_kind::notify;
     case operation::fence:
       return step_kind::fence;
+    case operation::library_call:
+    case operation::piece_step:
+      return step_kind::call;
     case operation::choice:
+    case operation::spurious_failure:
+    case operation::reuse:
+    case operation::pick:
+    case operation::migration:
       return step_kind::choice;
     case operation::spawn:
       return step_kind::spawn;
@@ -60,6 +68,14 @@ step_kind step_kind_of(const event& step) {
 }
 
 std::string detail_of(const event& step) {
+  if (step.op == operation::library_call)
+    return *step.access.by->name != 0 ? step.access.by->name : "wait on";
+  if (step.op == operation::piece_step) return "look at a piece of";
+  if (step.op == operation::spurious_failure) return "a weak CAS fails spuriously";
+  if (step.op == operation::reuse) return "a freed block";
+  if (step.op == operation::pick) return "as the kernel may";
+  if (step.op == operation::migration) return "another processor";
+  if (step.op == operation::load || step.op == operation::store) return "";
   if (step.is_atomic_read() && step.access.rule.updates != update_rule::never) {
     return name_of(step.access.rule.function);
   }
@@ -75,8 +91,16 @@ std::string detail_of(const event& step) {
 bool is_shown(const event& step) {
   if (step.kind == event_kind::choice && step.choice.is_spurious) return step.spurious;
   if (step.op == operation::timeout) return step.value != 0;
-  if (step.op == operation::wake) return !blocks(step, *step.source);
+  if (step.op == operation::wake)
+    return !is_blocked(step) || step.prev->op == operation::library_call;
+  if (step.op == operation::library_call) return *step.access.by->name != 0 || is_blocked(step);
   return step.kind != event_kind::finish && step.kind != event_kind::follow;
+}
+
+// A piece of a wider word keeps more than its bytes.
+std::uint64_t bytes_of(const event& access) {
+  const std::size_t size = access.access.type.size;
+  return size != 0 && size < 8 ? access.value & ((std::uint64_t{1} << 8 * size) - 1) : access.value;
 }
 
 bool gained_from_another_thread(const event& step, int thread_count) {
@@ -92,8 +116,9 @@ class tracer {
 
   void add(const event& step) {
     if (step.is_write_half()) {
+      if (!step_of_.contains(step.prev)) return;
       const int read_half = step_of_[&step] = step_of_.at(step.prev);
-      builder_.built().steps[read_half].written = builder_.value(step.value, step.access.type);
+      builder_.built().steps[read_half].written = builder_.value(bytes_of(step), step.access.type);
     } else if (is_shown(step)) {
       step_of_[&step] = builder_.add(describe_step(step));
     } else if (step.op == operation::wake) {
@@ -130,7 +155,7 @@ class tracer {
       const bool derived = used == step.success_site && shown.kind == step_kind::failed_cas;
       shown.order = derived ? failure_order_of(used->order) : used->order;
     }
-    if (step.op == operation::choice) shown.read = std::to_string(step.value);
+    if (shown.kind == step_kind::choice) shown.read = std::to_string(step.value);
     shown.synchronises = (step.kind == event_kind::read || step.kind == event_kind::fence) &&
                          gained_from_another_thread(step, run_.thread_count);
     if (step.loc != nullptr) describe_access(step, shown);
@@ -141,11 +166,11 @@ class tracer {
     shown.location = builder_.location(step.access.address, step.access.object, step.access.type);
     if (step.kind == event_kind::write) {
       if (step.op != operation::destroy)
-        shown.written = builder_.value(step.value, step.access.type);
+        shown.written = builder_.value(bytes_of(step), step.access.type);
       return;
     }
     if (shown.kind == step_kind::notify || shown.kind == step_kind::sleep) return;
-    shown.read = builder_.value(step.value, step.access.type);
+    shown.read = builder_.value(bytes_of(step), step.access.type);
     const auto source = step_of_.find(step.source);
     if (source != step_of_.end()) shown.reads_from = source->second;
     const std::vector<event*>& co = step.loc->co;

@@ -21,6 +21,8 @@ bool access_payload::writes_after(std::uint64_t value, std::uint8_t variant) con
     case update_rule::if_nonzero:
     case update_rule::clear_any_bit:
       return value != 0;
+    case update_rule::by_transition:
+      return by->apply(*this, value).writes;
     case update_rule::always:
       break;
   }
@@ -28,6 +30,7 @@ bool access_payload::writes_after(std::uint64_t value, std::uint8_t variant) con
 }
 
 std::uint64_t access_payload::written_after(std::uint64_t value, std::uint8_t variant) const {
+  if (rule.updates == update_rule::by_transition) return by->apply(*this, value).value;
   if (rule.updates != update_rule::clear_any_bit)
     return modified(rule.function, type, value, operand);
   std::uint64_t rest = value;

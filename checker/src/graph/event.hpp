@@ -99,6 +99,7 @@ struct access_payload {
   value_type type;
   object_kind object;
   read_rule rule;
+  const transition* by = nullptr;
 
   // The rest is for a read, and says how its rule goes on from a value.
   std::uint8_t variants(std::uint64_t value) const;
@@ -107,15 +108,13 @@ struct access_payload {
   bool compares() const {
     return rule.updates == update_rule::if_equal || rule.updates == update_rule::if_equal_weakly;
   }
-  // With either outcome. A condition variable's steps are system calls, which nothing passes.
+  // With either outcome.
   bool may_be_overtaken() const {
     return (rule.read_mode & rule.update_mode & mode::acquire) == 0 &&
-           rule.waits != wait_rule::until_equal && type.kind != value_kind::condition;
+           rule.waits != wait_rule::until_equal && !rule.keeps_order;
   }
   // Whether its write half may.
-  bool may_overtake() const {
-    return (rule.update_mode & mode::release) == 0 && type.kind != value_kind::condition;
-  }
+  bool may_overtake() const { return (rule.update_mode & mode::release) == 0 && !rule.keeps_order; }
 };
 
 struct choice_payload {
@@ -213,6 +212,8 @@ inline bool blocks(const event& read, const event& source, std::uint64_t value) 
       return value != expected;
     case wait_rule::until_cleared:
       return !source.rmw || (source.prev->value & ~source.value & expected) == 0;
+    case wait_rule::until_possible:
+      return !read.access.by->apply(read.access, value).is_possible;
     case wait_rule::never:
       break;
   }

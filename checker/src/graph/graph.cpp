@@ -100,6 +100,8 @@ event& graph::append_write_half(event& read) {
   write.rmw = true;
   write.atomicity = read.atomicity;
   write.access.type = read.access.type;
+  write.access.rule.keeps_order = read.access.rule.keeps_order;
+  write.access.rule.may_follow_free = read.access.rule.may_follow_free;
   write.success_site = read.success_site;
   finish_write(write, read.access.written_after(read.value, read.variant), read.mode);
   continue_release_sequence(write);
@@ -108,7 +110,7 @@ event& graph::append_write_half(event& read) {
 
 void graph::continue_release_sequence(event& write_half) {
   const vector_clock* const continued = write_half.prev->source->released;
-  if (continued == nullptr) return;
+  if (continued == nullptr || write_half.prev->access.rule.ends_release_sequence) return;
   write_half.released =
       write_half.released != nullptr ? &join_of(*write_half.released, *continued) : continued;
 }

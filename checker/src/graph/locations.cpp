@@ -46,8 +46,9 @@ location& location_table::locate(const void* address, value_type type) {
 location& location_table::locate(const void* address, const object_in_memory& seen) {
   incarnation* loc = &find(address);
   while (loc->next && loc->next->is_used()) loc = loc->next.get();
-  if (loc->is_used() && (loc->kind != seen.kind || loc->size != seen.size ||
-                         (seen.value && *seen.value != loc->co.back()->value))) {
+  const std::uint64_t last = loc->is_used() ? loc->co.back()->value : 0;
+  if (loc->is_used() && (loc->kind != seen.kind || (seen.size != 0 && loc->size != seen.size) ||
+                         (seen.value && *seen.value != (last & seen.mask)))) {
     if (!loc->next) {
       loc->next = std::make_unique<incarnation>();
       set_up(*loc->next, address);
@@ -57,7 +58,7 @@ location& location_table::locate(const void* address, const object_in_memory& se
   if (!loc->is_used()) {
     loc->kind = seen.kind;
     loc->size = seen.size;
-    loc->initial.value = seen.value.value_or(0);
+    loc->initial.value = seen.value.value_or(0) | (last & ~seen.mask);
   }
   return *loc;
 }

@@ -15,8 +15,9 @@ namespace fencepost::detail::exact {
 // An object whose construction the engine was not told of, as memory shows it now.
 struct object_in_memory {
   value_kind kind;
-  std::size_t size = 0;                  // of an atomic
-  std::optional<std::uint64_t> value{};  // likewise
+  std::size_t size = 0;                    // of an atomic
+  std::optional<std::uint64_t> value{};    // likewise
+  std::uint64_t mask = ~std::uint64_t{0};  // the bits of its value that memory holds
 };
 
 class location_table {

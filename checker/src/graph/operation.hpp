@@ -46,8 +46,14 @@ enum class operation : std::uint8_t {
   finish,
   join,
   follow,
-  held_up,      // the clock leaps between two readings
-  time_passes,  // the clock leaps because a loop is watching it
+  held_up,           // the clock leaps between two readings
+  time_passes,       // the clock leaps because a loop is watching it
+  library_call,      // applies a transition
+  piece_step,        // of an access that is wider than its location
+  spurious_failure,  // of a weak CAS that is made of such steps
+  reuse,             // of a freed block
+  pick,              // the kernel's choice, such as whom to wake
+  migration,         // to another processor
 
   none = 255,
 };
@@ -81,14 +87,16 @@ enum class update_rule : std::uint8_t {
   if_equal_weakly,  // it may also fail spuriously
   if_nonzero,
   clear_any_bit,  // if there is one; the search tries each
+  by_transition,
 };
 
 // When a read leaves its thread waiting.
 enum class wait_rule : std::uint8_t {
   never,
-  while_equal,    // until a notify
-  until_equal,    // until the value changes
-  until_cleared,  // until it reads the very update that clears a bit of `expected`
+  while_equal,     // until a notify
+  until_equal,     // until the value changes
+  until_cleared,   // until it reads the very update that clears a bit of `expected`
+  until_possible,  // for its transition
 };
 
 struct read_rule {
@@ -97,6 +105,28 @@ struct read_rule {
   atomic_kind function = atomic_kind::exchange;  // of the value read and the operand
   std::uint8_t update_mode = mode::relaxed;
   std::uint8_t read_mode = mode::relaxed;  // when it does not write
+  bool keeps_order : 1 = false;  // as a system call does: it neither overtakes nor is overtaken
+  bool ends_release_sequence : 1 = false;  // as a store does
+  bool may_follow_free : 1 = false;
+};
+
+struct access_payload;
+
+// How a modelled call changes a word. It must be a pure function of its arguments.
+struct transition {
+  struct outcome {
+    bool is_possible;
+    bool writes;
+    std::uint64_t value;
+  };
+
+  static constexpr outcome impossible() { return {false, false, 0}; }
+  static constexpr outcome only_reads() { return {true, false, 0}; }
+  static constexpr outcome writes(std::uint64_t value) { return {true, true, value}; }
+
+  // For traces. An empty one hides the step, and with null it is shown as its operation.
+  const char* name;
+  outcome (*apply)(const access_payload& access, std::uint64_t found);
 };
 
 }  // namespace fencepost::detail::exact

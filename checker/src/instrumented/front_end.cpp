@@ -6,6 +6,8 @@
 #include "instrumented/imports/redirection.hpp"
 #include "instrumented/machine_code/generated_code.hpp"
 #include "instrumented/machine_code/traps.hpp"
+#include "instrumented/system/holds.hpp"
+#include "instrumented/system/mappings.hpp"
 #include "platform/stack.hpp"
 #include "runtime/arena.hpp"
 #include "runtime/symbols.hpp"
@@ -21,12 +23,18 @@ constinit std::uint64_t runs_begun = 0;
 
 front_end::front_end(const search_request& request)
     : seam::front_end(request, {.advice_on_spinning = "each turn of it changes something, such as "
-                                                      "a count, so it never repeats"}) {
+                                                      "a count, so it never repeats",
+                                .set_up_may_fail = is_unmodified_program}) {
   execution().read_objects_with(atomics_);
   model_memory::keeps_outside_blocks = true;
+  if (facts_.has_second_filling()) model_memory::filling = model_memory::second_filling;
 }
 
-front_end::~front_end() { model_memory::keeps_outside_blocks = false; }
+front_end::~front_end() {
+  model_memory::keeps_outside_blocks = false;
+  model_memory::filling = model_memory::first_filling;
+  undo_protections();
+}
 
 result front_end::search() {
   redirect_imports();
@@ -50,12 +58,23 @@ void front_end::call_body() {
   model_memory::entered = nullptr;
   ++runs_begun;
   unseen_code_traps::restore_after_fault();
+  undo_protections();
   memory_.begin_run();
+  reuse_.begin_run();
   threads_.run_main(context().body);
 }
 
 void front_end::freeing(const void* block, std::size_t size, place where) {
+  this_thread().loops.changed();
   memory_.freeing(block, size, where);
+  require_no_holds_within(block, size, where);
+  if (!model_memory::is_mapping(block, 1)) reuse_.freed(block, size, where);
+}
+
+void* front_end::block_to_reuse(std::size_t size, std::size_t alignment, place where) {
+  void* const block = reuse_.take(size, alignment, where);
+  if (block != nullptr) memory_.reused(block, size, where);
+  return block;
 }
 
 [[gnu::noinline]] place find_caller() {

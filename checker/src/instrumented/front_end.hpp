@@ -12,7 +12,9 @@
 #include <cstdint>
 
 #include "instrumented/memory/atomic_memory.hpp"
+#include "instrumented/memory/heap_reuse.hpp"
 #include "instrumented/memory/plain_memory.hpp"
+#include "instrumented/program_facts.hpp"
 #include "instrumented/threads/lifecycle.hpp"
 #include "seam/front_end.hpp"
 
@@ -26,8 +28,11 @@ class front_end final : public seam::front_end {
   result search() override;
   void run_threads(const thread_group& group) override { threads_.run_group(group); }
   void freeing(const void* block, std::size_t size, place where) override;
+  void* block_to_reuse(std::size_t size, std::size_t alignment, place where) override;
+  void allocated(const void* block) override { memory_.lives().allocated(block); }
   bool checks_all_memory() const override { return true; }
 
+  program_facts& facts() { return facts_; }
   plain_memory& memory() { return memory_; }
   atomic_memory& atomics() { return atomics_; }
   thread_lifecycle& threads() { return threads_; }
@@ -35,8 +40,10 @@ class front_end final : public seam::front_end {
  private:
   void call_body() override;
 
+  program_facts facts_{*this};
   plain_memory memory_{execution(), context().state};
   atomic_memory atomics_{execution(), context().state, memory_};
+  heap_reuse reuse_{execution(), facts_, atomics_.values(), context().model.spurious != 0};
   thread_lifecycle threads_{*this, execution(), memory_};
 };
 
@@ -45,6 +52,11 @@ inline front_end& this_run() { return *static_cast<front_end*>(running_model());
 inline exact::execution& this_execution() { return this_run().execution(); }
 
 place find_caller();
+
+// For a function that is no hook: whether the model's own code has called it.
+inline bool is_in_model() {
+  return model_memory::entered != nullptr && fencepost_second_stack != nullptr;
+}
 
 // The user's line that led to this hook, looking past the standard library.
 inline place caller() {

@@ -28,6 +28,9 @@ class fiber {
     argument_ = argument;
   }
   std::span<std::byte> stack() const { return stack_; }
+  // While it is switched out. Boost saves the registers on the stack, and the context is their
+  // address.
+  std::uintptr_t stack_pointer() const { return reinterpret_cast<std::uintptr_t>(context_); }
 
   // Gives it thread-local storage of its own. The fibers that it switches to then need theirs.
   void use_thread_pointer(std::uintptr_t pointer) { thread_pointer_ = pointer; }

@@ -21,6 +21,8 @@ void* map_shared(std::size_t size) {
 
 void unmap(void* start, std::size_t size) { munmap(start, size); }
 
+void discard(void* start, std::size_t size) { madvise(start, size, MADV_DONTNEED); }
+
 bool set_code_writable(std::uintptr_t page, bool writable) {
   return mprotect(reinterpret_cast<void*>(page), page_size(),
                   PROT_READ | PROT_EXEC | (writable ? PROT_WRITE : 0)) == 0;

@@ -16,6 +16,8 @@ bool map_at(std::uintptr_t start, std::size_t size);
 void* map_shared(std::size_t size);
 
 void unmap(void* start, std::size_t size);
+// The pages read as zeros again.
+void discard(void* start, std::size_t size);
 
 // The page stays executable either way.
 bool set_code_writable(std::uintptr_t page, bool writable);

@@ -50,11 +50,12 @@ bool search_team::wants_worker() const {
 
 void search_team::add_worker() {
   search_job share = job_;
+  share.search.facts.insert(facts_.begin(), facts_.end());
   if (claims_ && !share.search.share) {
     share.search.share = {.granularity = parts_for_each_job * options_.jobs,
                           .counts_each_core = false};
   }
-  const bool first = workers_.empty() && !uncounted_ && !unordered_;
+  const bool first = workers_.empty() && !uncounted_ && !unordered_ && facts_.empty();
   if (!first && share.search.time_limit > 0) {
     constexpr double least_limit = 1e-6;  // zero would mean none
     share.search.time_limit =
@@ -70,6 +71,7 @@ void search_team::list_channels(std::vector<pollfd>& channels) const {
 
 std::optional<result> search_team::poll() {
   collect_reports();
+  if (restart_if_needed()) return std::nullopt;
   dismiss_needless_workers();
   if (!workers_.empty()) return std::nullopt;
   if (unordered_ && reports_.front().interrupted) return unordered_;
@@ -89,6 +91,20 @@ void search_team::collect_reports() {
                         status.cores_taken, interrupted});
     return true;
   });
+}
+
+bool search_team::restart_if_needed() {
+  const auto asking = std::find_if(reports_.begin(), reports_.end(),
+                                   [](const report& each) { return each.found.must_restart; });
+  if (asking == reports_.end() || out_of_time()) return false;
+  facts_ = asking->found.facts;
+  workers_.clear();
+  reports_.clear();
+  uncounted_.reset();
+  if (claims_) claims_.emplace();
+  pass_started_ = clock::now();
+  add_worker();
+  return true;
 }
 
 // Of the workers that did not reach the end, the one that the whole search would meet first.

@@ -5,7 +5,7 @@
 // the others finish the parts that come before, where they may stop earlier still. By then some
 // have counted executions that lie beyond the stop, so a second pass counts up to it again. Cores
 // are searched in no fixed order, so after a stop among those, or with too many to share, one
-// worker searches again alone.
+// worker searches again alone. All start again when one finds a new fact about the program.
 #pragma once
 
 #include <poll.h>
@@ -15,6 +15,8 @@
 #include <cstdint>
 #include <list>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "process/batch.hpp"
@@ -56,6 +58,7 @@ class search_team {
   static double seconds_since(clock::time_point start);
   bool out_of_time() const;
   void collect_reports();
+  bool restart_if_needed();
   const report* first_stop() const;
   bool every_part_is_searched() const;
   void dismiss_needless_workers();
@@ -73,6 +76,7 @@ class search_team {
   std::vector<report> reports_;      // of the workers of this pass that have ended
   std::optional<result> uncounted_;  // in the second pass: the first one's result
   std::optional<result> unordered_;  // while one worker searches again: what the team found
+  std::set<std::string> facts_;      // that workers have found, and every later one begins with
   bool was_split_ = false;
   clock::time_point started_ = clock::now();
   clock::time_point pass_started_ = started_;

@@ -18,7 +18,8 @@ FENCEPOST_RECORD(failure, kind, message, summary, place, thread, trace, schedule
 FENCEPOST_RECORD(core_counts, executions, blocked, outcomes, sites);
 FENCEPOST_RECORD(result, engine, verdict, ok, memory, compiler, message, executions, blocked,
                  seconds, outcomes, reached, load_buffering_races, notes, failure, share_finished,
-                 failed_part, sites, synchronisations, threads, operations, memory_model, cores);
+                 failed_part, sites, synchronisations, threads, operations, memory_model, cores,
+                 facts, must_restart);
 
 // std::memory_order travels as its number, which the ABI fixes; to_string spells consume "acquire".
 template <class Enumeration>
@@ -77,6 +78,8 @@ struct enumeration<step_kind> {
         return "spawn";
       case step_kind::join:
         return "join";
+      case step_kind::call:
+        return "call";
     }
     return "";
   }

@@ -59,6 +59,8 @@ std::string operation_text(const trace_step& step, const std::string& object) {
       return "start threads";
     case step_kind::join:
       return "join threads";
+    case step_kind::call:
+      return step.detail + " " + object;
   }
   return {};
 }
@@ -69,7 +71,8 @@ bool has_remark(const trace_step& step) { return !step.detail.empty() && !step.o
 std::string action_of(const trace_step& step, const trace& whole) {
   std::string action =
       operation_text(step, step.location < 0 ? "" : whole.locations.at(step.location).name);
-  if (has_remark(step) && step.kind != step_kind::rmw) action += " (" + step.detail + ")";
+  if (has_remark(step) && step.kind != step_kind::rmw && step.kind != step_kind::call)
+    action += " (" + step.detail + ")";
   if (step.order) action += fmt::format(" ({})", to_string(*step.order));
   return action;
 }

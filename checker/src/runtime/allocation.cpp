@@ -69,7 +69,7 @@ void* calloc(std::size_t count, std::size_t size) noexcept {
   if (!heap::is_models(FENCEPOST_CALLER)) return platform::system_calloc(count, size);
   std::size_t total = 0;
   if (__builtin_mul_overflow(count, size, &total)) return nullptr;
-  return heap::obtain(total, 1, FENCEPOST_CALLER);
+  return heap::allocate_zeroed(total, FENCEPOST_CALLER);
 }
 
 void free(void* memory) noexcept {
@@ -85,9 +85,9 @@ void* realloc(void* memory, std::size_t size) noexcept {
   if (outside && !heap::is_kept(FENCEPOST_CALLER)) return platform::system_realloc(memory, size);
   void* const moved = heap::obtain(size, 1, FENCEPOST_CALLER);
   if (moved == nullptr || memory == nullptr) return moved;
-  std::memcpy(
-      moved, memory,
-      std::min(size, outside ? platform::system_block_size(memory) : heap::size_of(memory)));
+  std::memcpy(moved, memory,
+              std::min(size, outside ? platform::system_block_size(memory)
+                                     : heap::block_around(memory).size));
   if (!outside) heap::release(memory, FENCEPOST_CALLER);
   return moved;
 }

@@ -1,6 +1,7 @@
 // Runs one engine on one model.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <mutex>
 #include <system_error>
@@ -50,6 +51,36 @@ result or_replay_on_cells(result found, const detail::search_request& request) {
   return on_cells.verdict == verdict::failed ? std::move(on_cells) : std::move(found);
 }
 
+// Searches again for as long as that brings new facts about the program. Those who share a search
+// have to do that together.
+result search_with_hooks(const detail::search_request& request, search_options search) {
+  constexpr double least_limit = 1e-6;  // zero would mean none
+  if (search.schedule) search.facts = detail::facts_in(*search.schedule);
+  for (;;) {
+    const auto start = std::chrono::steady_clock::now();
+    result found =
+        detail::make_instrumented_run({request.body, request.model, search, request.memory_model})
+            ->search();
+    if (!found.must_restart || search.share) return found;
+    search.facts = std::move(found.facts);
+    if (search.time_limit <= 0) continue;
+    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
+    search.time_limit = std::max(search.time_limit - spent.count(), least_limit);
+  }
+}
+
+// Shards cannot tell each other what they find, so each first takes the same samples.
+search_options with_facts_of_samples(const detail::search_request& request) {
+  constexpr std::uint64_t samples = 256;
+  search_options search = request.search;
+  if (!search.share || !search.share->counts_each_core || !search.facts.empty()) return search;
+  search_options sampling = search;
+  sampling.share.reset();
+  sampling.samples = samples;
+  search.facts = search_with_hooks(request, sampling).facts;
+  return search;
+}
+
 result run_engine(const detail::search_request& request) {
   // Model stacks and arenas lie at fixed addresses.
   static std::mutex one_search;
@@ -59,7 +90,7 @@ result run_engine(const detail::search_request& request) {
   try {
     if (request.search.engine != engine::rc11) return detail::make_relacy_run(request)->search();
     if (detail::make_instrumented_run == nullptr) return detail::make_seam_run(request)->search();
-    result found = detail::make_instrumented_run(request)->search();
+    result found = search_with_hooks(request, with_facts_of_samples(request));
     return or_replay_on_cells(std::move(found), request);
   } catch (const std::system_error& error) {
     return {.verdict = verdict::incomplete, .message = error.what()};

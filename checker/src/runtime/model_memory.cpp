@@ -19,6 +19,7 @@ struct block {
   std::size_t size;
   std::uintptr_t caller;
   bool freed;
+  bool is_mapping;
 };
 
 // Blocks are listed apart from their bytes, where a model that overruns one cannot damage them.
@@ -65,6 +66,79 @@ block* block_holding(const void* address) {
   return wanted - found.start < std::max<std::size_t>(found.size, 1) ? &found : nullptr;
 }
 
+// Pages that the last execution left dirty cost less to give back than to write.
+void clear(std::byte* start, std::size_t size) {
+  const std::size_t head = round_up(reinterpret_cast<std::uintptr_t>(start), map_unit) -
+                           reinterpret_cast<std::uintptr_t>(start);
+  const std::size_t whole = size > most_filled ? (size - head) / map_unit * map_unit : 0;
+  if (whole == 0) return void(std::memset(start, 0, size));
+  std::memset(start, 0, head);
+  platform::discard(start + head, whole);
+  std::memset(start + head + whole, 0, size - head - whole);
+}
+
+enum class contents : std::uint8_t { filled, zeroed, mapped };
+
+void* reuse(std::size_t size, std::size_t alignment, std::uintptr_t caller, contents wanted) {
+  model_run* const run = running_model();
+  void* const memory =
+      run != nullptr ? run->block_to_reuse(size, alignment, {nullptr, caller}) : nullptr;
+  block* const holder = is_heap(memory) ? block_holding(memory) : nullptr;
+  if (holder == nullptr || !holder->freed) return nullptr;
+  const ordinary_heap scope;
+  holder->freed = false;
+  holder->caller = caller;
+  --arenas[thread_of(holder->start)].freed;
+  return std::memset(memory, wanted == contents::filled ? filling : 0, size);
+}
+
+void* allocate_block(std::size_t size, std::size_t alignment, std::uintptr_t caller,
+                     contents wanted) {
+  // Larger than any machine could give: the model may be testing what it does without memory.
+  if (size >= std::size_t{1} << 46) return nullptr;
+  if (void* reused = wanted != contents::mapped ? reuse(size, alignment, caller, wanted) : nullptr)
+    return reused;
+  arena& own = *entered;
+  const ordinary_heap scope;
+  const int thread = static_cast<int>(&own - arenas.data());
+  const std::uintptr_t origin = region_start(thread);
+  const std::uintptr_t start = round_up(own.top + stagger(thread), alignment) - stagger(thread);
+  const std::uintptr_t end = start + round_up(std::max<std::size_t>(size, 1), 16);
+  const std::uintptr_t needed = end + stagger(thread);
+  if (needed > own.mapped) {
+    const std::uintptr_t grown = std::min(round_up(needed + needed / 4, map_unit), heap_size);
+    if (needed > grown || !platform::map_at(origin + own.mapped, grown - own.mapped)) {
+      running_model()->give_up(
+          "a thread ran out of memory: it may allocate 1.5 GiB in one execution, freed or not");
+    }
+    own.mapped = grown;
+  }
+  std::byte* const memory = bytes_at(origin + stagger(thread) + start);
+  const std::size_t filled = wanted == contents::filled ? std::min(end - start, most_filled) : 0;
+  const std::uintptr_t dirty_end = std::min(end, own.used_ever);
+  std::memset(memory, filling, filled);
+  if (start + filled < dirty_end) clear(memory + filled, dirty_end - start - filled);
+  own.top = end;
+  own.used_ever = std::max(own.used_ever, end);
+  arenas_in_use |= thread_bit(thread);
+  own.blocks.push_back(
+      {reinterpret_cast<std::uintptr_t>(memory), size, caller, false, wanted == contents::mapped});
+  if (model_run* run = running_model()) run->allocated(memory);
+  return memory;
+}
+
+void split_at(const void* address) {
+  block* const holder = block_holding(address);
+  const auto at = reinterpret_cast<std::uintptr_t>(address);
+  if (holder == nullptr || holder->start == at) return;
+  block upper = *holder;
+  holder->size = at - holder->start;
+  upper.start = at;
+  upper.size -= holder->size;
+  std::vector<block>& blocks = arenas[thread_of(at)].blocks;
+  blocks.insert(blocks.begin() + (holder - blocks.data()) + 1, upper);
+}
+
 }  // namespace
 
 std::span<std::byte> stack_of(int thread, std::size_t size) {
@@ -106,45 +180,24 @@ bool is_freed(const void* address) noexcept {
 
 bool is_unallocated(const void* address) noexcept {
   if (!is_heap(address)) return false;
-  const int thread = thread_of(reinterpret_cast<std::uintptr_t>(address));
-  return address >= bytes_at(region_start(thread) + stagger(thread) + arenas[thread].top);
+  return address >= bytes_at(heap_top(thread_of(reinterpret_cast<std::uintptr_t>(address))));
 }
 
 void* allocate(std::size_t size, std::size_t alignment, std::uintptr_t caller) noexcept {
-  arena& own = *entered;
-  const int thread = static_cast<int>(&own - arenas.data());
-  const std::uintptr_t origin = region_start(thread);
-  // Larger than any machine could give: the model may be testing what it does without memory.
-  if (size >= std::size_t{1} << 46) return nullptr;
-  const std::uintptr_t start = round_up(own.top + stagger(thread), alignment) - stagger(thread);
-  const std::uintptr_t end = start + round_up(std::max<std::size_t>(size, 1), 16);
-  const std::uintptr_t needed = end + stagger(thread);
-  if (needed > own.mapped) {
-    const std::uintptr_t grown = std::min(round_up(needed + needed / 4, map_unit), heap_size);
-    if (needed > grown || !platform::map_at(origin + own.mapped, grown - own.mapped)) {
-      running_model()->give_up(
-          "a thread ran out of memory: it may allocate 1.5 GiB in one execution, freed or not");
-    }
-    own.mapped = grown;
-  }
-  std::byte* const memory = bytes_at(origin + stagger(thread) + start);
-  const ordinary_heap scope;
-  if (start < own.used_ever) std::memset(memory, 0, std::min(end, own.used_ever) - start);
-  own.top = end;
-  own.used_ever = std::max(own.used_ever, end);
-  arenas_in_use |= thread_bit(thread);
-  own.blocks.push_back({reinterpret_cast<std::uintptr_t>(memory), size, caller, false});
-  return memory;
+  return allocate_block(size, alignment, caller, contents::filled);
 }
 
-std::size_t size_of(const void* memory) noexcept {
-  const block* holder = block_holding(memory);
-  return holder != nullptr ? holder->size : 0;
+void* allocate_zeroed(std::size_t size, std::uintptr_t caller) noexcept {
+  return allocate_block(size, alignof(std::max_align_t), caller, contents::zeroed);
+}
+
+void* allocate_pages(std::size_t size, std::uintptr_t caller) noexcept {
+  return allocate_block(size, platform::page_size(), caller, contents::mapped);
 }
 
 void release(void* memory, std::uintptr_t caller) noexcept {
   block* const holder = block_holding(memory);
-  const bool whole = holder != nullptr && bytes_at(holder->start) == memory;
+  const bool whole = holder != nullptr && bytes_at(holder->start) == memory && !holder->is_mapping;
   if (model_run* run = running_model()) {
     const place where{nullptr, caller};
     if (!whole) {
@@ -156,9 +209,43 @@ void release(void* memory, std::uintptr_t caller) noexcept {
     if (holder->freed) run->fail(failure_kind::use_after_destroy, "double free", where);
     run->freeing(memory, holder->size, where);
   }
-  if (!whole || holder->freed) return;
-  holder->freed = true;
-  ++arenas[thread_of(holder->start)].freed;
+  if (!whole) return;
+  // Other threads may have run meanwhile, and moved the list.
+  if (!std::exchange(block_holding(memory)->freed, true))
+    ++arenas[thread_of(reinterpret_cast<std::uintptr_t>(memory))].freed;
+}
+
+bool is_mapping(const void* start, std::size_t size) noexcept {
+  const auto first = reinterpret_cast<std::uintptr_t>(start);
+  for (std::uintptr_t at = first; at < first + size;) {
+    const block* const holder = is_heap(bytes_at(at)) ? block_holding(bytes_at(at)) : nullptr;
+    if (holder == nullptr || holder->freed || !holder->is_mapping) return false;
+    at = holder->start + holder->size;
+  }
+  return true;
+}
+
+void release_pages(const void* start, std::size_t size) noexcept {
+  const ordinary_heap scope;
+  const auto first = reinterpret_cast<std::uintptr_t>(start);
+  split_at(start);
+  split_at(bytes_at(first + size));
+  for (std::uintptr_t at = first; at < first + size;) {
+    block& holder = *block_holding(bytes_at(at));
+    holder.freed = true;
+    ++arenas[thread_of(at)].freed;
+    at += holder.size;
+  }
+}
+
+platform::address_range block_around(const void* address) noexcept {
+  const block* const holder = is_heap(address) ? block_holding(address) : nullptr;
+  return holder != nullptr ? platform::address_range{holder->start, holder->size}
+                           : platform::address_range{};
+}
+
+std::uintptr_t heap_top(int thread) noexcept {
+  return region_start(thread) + stagger(thread) + arenas[thread].top;
 }
 
 std::optional<leak> find_leak() noexcept {

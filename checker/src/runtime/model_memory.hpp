@@ -2,9 +2,9 @@
 //
 // Each thread has a stack and an arena at addresses that are the same in every execution and every
 // process, so a pointer that one run stored in an atomic means the same in the next. While a thread
-// has entered its arena, malloc and operator new draw from it. Blocks are zeroed, an address is
-// never reused within an execution, and reset() takes everything back at once, including what
-// abandoned threads held.
+// has entered its arena, malloc and operator new draw from it. An address comes back within an
+// execution only if the front end asks for that. reset() takes everything back at once, including
+// what abandoned threads held.
 #pragma once
 
 #include <cstddef>
@@ -23,6 +23,12 @@ inline constexpr std::uintptr_t base = std::uintptr_t{1} << 38;
 inline constexpr std::uintptr_t region_size = std::uintptr_t{1} << 31;
 inline constexpr std::size_t max_stack_size = std::size_t{256} << 20;
 inline constexpr std::size_t heap_size = region_size - 2 * max_stack_size;
+
+// Every byte of a new block has this value, up to `most_filled` of them. The rest are zero.
+inline constexpr std::uint8_t first_filling = 0xcb;
+inline constexpr std::uint8_t second_filling = 0xa7;
+inline constexpr std::size_t most_filled = std::size_t{1} << 20;
+inline constinit std::uint8_t filling = first_filling;
 
 struct arena;
 // Null while the checker's own code runs. platform/hook_entry.hpp tests it by this name.
@@ -48,6 +54,9 @@ bool is_stack_guard(const void* address) noexcept;
 bool is_freed(const void* address) noexcept;
 // Whether it lies in a heap, above all that this execution has yet allocated there.
 bool is_unallocated(const void* address) noexcept;
+
+// Where the thread's next block will begin.
+std::uintptr_t heap_top(int thread) noexcept;
 
 struct leak {
   std::size_t blocks;

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
+#include <string>
 #include <string_view>
 
 #include <fencepost/model.hpp>
@@ -42,6 +44,11 @@ class model_run : public runtime {
 
   virtual int current_thread() const = 0;
   virtual moment now();
+  // A freed block of the model's heap for this allocation to have, or null for a new one.
+  virtual void* block_to_reuse(std::size_t /*size*/, std::size_t /*alignment*/, place /*where*/) {
+    return nullptr;
+  }
+  virtual void allocated(const void* /*block*/) {}
   // A block of the model's heap is about to be freed.
   virtual void freeing(const void* block, std::size_t size, place where) = 0;
   // Whether races are looked for in all plain memory, and not only in cells.
@@ -81,6 +88,7 @@ inline constinit bool is_unmodified_program = false;
 
 // Nothing if the bytes are no schedule of the exact engine.
 std::optional<memory_model> memory_model_in(std::string_view schedule);
+std::set<std::string> facts_in(std::string_view schedule);
 
 std::unique_ptr<model_run> make_seam_run(const search_request& request);
 std::unique_ptr<model_run> make_relacy_run(const search_request& request);

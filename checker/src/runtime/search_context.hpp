@@ -4,10 +4,13 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <set>
+#include <string>
 #include <string_view>
 
 #include <fencepost/options.hpp>
 
+#include "runtime/model_memory.hpp"
 #include "runtime/model_state.hpp"
 #include "runtime/sites.hpp"
 
@@ -66,6 +69,17 @@ struct search_context : search_request {
     budget.report_executions(found.executions);
   }
 
+  // See result::facts. The search stops at the end of this run, unless it began with this one.
+  void learn(const std::string& fact) {
+    if (!search.facts.contains(fact)) new_facts.insert(fact);
+  }
+  void note(std::string_view text) {
+    const ordinary_heap scope;
+    notes.emplace(text);
+  }
+
+  std::set<std::string> new_facts;
+  std::set<std::string> notes;
   site_table sites;
   model_state state;
   search_budget budget;

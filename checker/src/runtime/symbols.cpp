@@ -21,12 +21,15 @@ namespace {
 struct code_place {
   source_place place;
   bool users = false;  // it lies outside the standard library and the checker
+  bool begins_in_library = false;
+  bool is_in_library_object = false;
 };
 
 bool is_library_file(std::string_view file) {
-  static constexpr std::array<std::string_view, 6> marks{
-      "/include/c++/",           "fencepost/checked/",  "fencepost/sync/",
-      "fencepost/instrumented/", "fencepost/model.hpp", "checker/src/"};
+  static constexpr std::array<std::string_view, 7> marks{
+      "/bits/gthr",      "/include/c++/",           "fencepost/checked/",
+      "fencepost/sync/", "fencepost/instrumented/", "fencepost/model.hpp",
+      "checker/src/"};
   return std::any_of(marks.begin(), marks.end(),
                      [&](std::string_view mark) { return file.find(mark) != file.npos; });
 }
@@ -39,6 +42,10 @@ int note_frame(void* data, std::uintptr_t /*address*/, const char* file, int lin
   if (file == nullptr || line == 0) return 0;
   auto& found = *static_cast<code_place*>(data);
   found.users = !is_library_file(file);
+  if (found.place.file.empty()) found.begins_in_library = !found.users;
+  for (const std::string_view header : {"/latch", "/barrier", "/semaphore_base.h", "/stop_token"}) {
+    if (!found.users && std::string_view(file).ends_with(header)) found.is_in_library_object = true;
+  }
   if (found.users || found.place.file.empty()) {
     found.place = {file, line, function != nullptr ? demangle(function) : ""};
   }
@@ -115,6 +122,17 @@ source_place describe_caller() {
 bool is_users_code(std::uintptr_t return_address) {
   const ordinary_heap scope;
   return place_of(return_address).users;
+}
+
+bool is_library_code(std::uintptr_t return_address) {
+  const ordinary_heap scope;
+  const code_place& found = place_of(return_address);
+  return found.place.file.empty() ? in_system_library(return_address) : found.begins_in_library;
+}
+
+bool is_in_library_object(std::uintptr_t return_address) {
+  const ordinary_heap scope;
+  return place_of(return_address).is_in_library_object;
 }
 
 std::string name_code(std::uintptr_t return_address) {

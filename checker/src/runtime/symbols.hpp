@@ -18,6 +18,11 @@ source_place describe_caller();
 // Whether describe() would find a line of the user's there.
 bool is_users_code(std::uintptr_t return_address);
 
+// Whether the innermost function there, inlined or not, is the standard library's.
+bool is_library_code(std::uintptr_t return_address);
+// Whether the code is part of the standard library's latch, barrier, semaphore or stop token.
+bool is_in_library_object(std::uintptr_t return_address);
+
 // "queue.cpp:12", or without a line table the function or the file that holds the address.
 std::string name_code(std::uintptr_t return_address);
 

@@ -104,7 +104,8 @@ result merge_shares(const std::vector<result>& shares, const model_options& opti
                .verdict = verdict::exhausted,
                .memory = shares.front().memory,
                .compiler = shares.front().compiler,
-               .memory_model = shares.front().memory_model};
+               .memory_model = shares.front().memory_model,
+               .facts = shares.front().facts};
   std::uint64_t unobserved = 0;
   for (const result& share : shares) {
     add_share(whole, share);
@@ -117,6 +118,10 @@ result merge_shares(const std::vector<result>& shares, const model_options& opti
     } else if (!share.share_finished && !whole.failure) {
       whole.verdict = verdict::incomplete;
       whole.message = share.message;
+    } else if (whole.verdict == verdict::exhausted && share.facts != whole.facts) {
+      whole.verdict = verdict::incomplete;
+      whole.message =
+          "the shares found out different things about the program, so it has to be searched whole";
     } else if (whole.verdict == verdict::exhausted &&
                share.failed_part != shares.front().failed_part) {
       whole.verdict = verdict::incomplete;

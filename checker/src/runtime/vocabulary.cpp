@@ -21,9 +21,9 @@ constexpr auto spellings(verdict /*type*/) {
 }
 
 constexpr auto spellings(failure_kind /*type*/) {
-  return std::array{"check"sv,     "data-race"sv, "use-after-destroy"sv,
-                    "leak"sv,      "deadlock"sv,  "livelock"sv,
-                    "exception"sv, "crash"sv,     "misuse"sv};
+  return std::array{"check"sv,    "data-race"sv,    "use-after-destroy"sv, "leak"sv,
+                    "deadlock"sv, "livelock"sv,     "exception"sv,         "crash"sv,
+                    "misuse"sv,   "uninitialised"sv};
 }
 
 constexpr auto spellings(access_kind /*type*/) {

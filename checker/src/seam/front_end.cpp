@@ -31,7 +31,7 @@ void front_end::notify(const void* atomic, value_type type, bool all, place wher
 void front_end::lock(const void* mutex, place where) { exact::lock(execution_, mutex, where); }
 
 bool front_end::try_lock(const void* mutex, place where) {
-  return exact::try_lock(execution_, mutex, where);
+  return exact::try_lock(execution_, mutex, true, where);
 }
 
 void front_end::unlock(const void* mutex, place where) { exact::unlock(execution_, mutex, where); }
@@ -65,6 +65,10 @@ int front_end::choose(int count, place where) {
 std::optional<memory_model> memory_model_in(std::string_view schedule) {
   const std::optional<exact::schedule> plan = exact::decode_schedule(schedule);
   return plan ? std::optional(plan->memory_model) : std::nullopt;
+}
+
+std::set<std::string> facts_in(std::string_view schedule) {
+  return exact::decode_schedule(schedule).value_or(exact::schedule{}).facts;
 }
 
 std::unique_ptr<model_run> make_seam_run(const search_request& request) {

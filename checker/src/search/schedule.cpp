@@ -31,6 +31,8 @@ schedule take_schedule(std::string_view bytes) {
     if (!named) throw malformed_bytes();
     plan.memory_model = *named;
     plan.core = take_string(bytes);
+    for (auto left = take_number_up_to(bytes, bytes.size()); left != 0; --left)
+      plan.facts.emplace(take_string(bytes));
   } else if (format != rc11_format) {
     throw malformed_bytes();
   }
@@ -85,12 +87,14 @@ void add_turns(schedule& plan, const graph& searched, std::span<const event* con
 
 std::string encode(const schedule& plan) {
   std::string bytes;
-  if (plan.memory_model == memory_model::rc11 && !plan.numbers_children) {
+  if (plan.memory_model == memory_model::rc11 && !plan.numbers_children && plan.facts.empty()) {
     put_number(bytes, rc11_format);
   } else {
     put_number(bytes, general_format);
     put_string(bytes, to_string(plan.memory_model));
     put_string(bytes, plan.core);
+    put_number(bytes, plan.facts.size());
+    for (const std::string& fact : plan.facts) put_string(bytes, fact);
   }
   put_number(bytes, plan.failed_thread);
   put_number(bytes, plan.fingerprint);

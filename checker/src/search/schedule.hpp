@@ -5,13 +5,15 @@
 // fingerprint of the operations, and then for each turn: a thread, how many operations it takes,
 // and the distance and variant of the last of them. The others take their defaults.
 //
-// Format 1 is of an execution under rc11. Format 2 has two strings after its number: the name of
-// the memory model, and the execution's core, if it has one. The turns then follow the core. There,
-// if threads besides thread 0 spawn, a spawn's distance is the set of its children, from thread 1.
+// Format 1 is of an execution under rc11. After its number, format 2 has the name of the memory
+// model, the execution's core if it has one, and a counted list of facts. The turns follow the
+// core. There, if threads besides thread 0 spawn, a spawn's distance is the set of its children,
+// from thread 1.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,7 +31,8 @@ struct schedule {
   };
 
   fencepost::memory_model memory_model = memory_model::rc11;
-  std::string core{};  // see cycles/encoding.hpp
+  std::string core{};             // see cycles/encoding.hpp
+  std::set<std::string> facts{};  // see result::facts
   bool numbers_children = false;
   int failed_thread = 0;
   std::uint32_t fingerprint = 0;

@@ -112,7 +112,7 @@ class exploration_tree {
   void open_frame(event& subject, event* revisited, std::size_t first, bool has_default);
   void close_frame();
   bool may_be_spurious(const event& newest) const {
-    return newest.thread != 0 && newest.spurious_spent < spurious_limit_;
+    return newest.spurious_spent < spurious_limit_;
   }
   bool allows(const event& added) { return follows_its_leader(added) && axioms_.allows(added); }
   std::uint8_t variants_of(const event& read, const event& source) const;

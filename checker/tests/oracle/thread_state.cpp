@@ -43,6 +43,11 @@ ways acquire_mutex(thread_state thread, const operation& op, int value) {
     if (thread.spurious_left-- == 0) return found;
     value &= ~waiter_bit(thread.index);
   }
+  if (trying && thread.spurious_left > 0) {
+    thread_state failing = thread;
+    --failing.spurious_left;
+    found.push_back(proceed(failing, {0}));
+  }
   thread.held[op.location] = value;
   thread.relocking = false;
   if (trying) thread.log.push_back(1);

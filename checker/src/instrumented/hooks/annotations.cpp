@@ -9,8 +9,6 @@
 
 extern "C" {
 void __tsan_init() {}
-void __tsan_func_entry(void* /*caller*/) {}
-void __tsan_func_exit() {}
 }
 
 // The caller removes its arguments, so a function that reads none need not declare them.

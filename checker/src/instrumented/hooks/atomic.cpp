@@ -231,7 +231,4 @@ FENCEPOST_ATOMIC_HOOK(__atomic_store, store_bytes);
 FENCEPOST_ATOMIC_HOOK(__atomic_exchange, exchange_bytes);
 FENCEPOST_ATOMIC_HOOK(__atomic_compare_exchange, compare_any_size);
 
-// It orders nothing between threads.
-extern "C" void __tsan_atomic_signal_fence(int /*order*/) {}
-
 }  // namespace fencepost::detail::instrumented

@@ -298,6 +298,7 @@ constexpr harmless_row harmless_rows[]{
     // What compiled code relies on
     {"__errno_location __tls_get_addr __stack_chk_fail __chk_fail __fdelt_chk dl_iterate_phdr",
      no_effect},
+    {"getcontext makecontext setcontext swapcontext", switch_context},
     {"setjmp _setjmp __sigsetjmp", out<0, jump_buffer>},
     {"longjmp _longjmp siglongjmp __longjmp_chk", in<0, jump_buffer>},
     {"backtrace", writes_frames},

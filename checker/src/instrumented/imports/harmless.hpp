@@ -30,6 +30,9 @@ using call_effect = void (*)(const library_call& call);
 inline constexpr call_effect no_effect = nullptr;
 [[noreturn]] void refuse_call(const library_call& call);
 
+// For a call that goes on with another fiber of the program's own, which runs on the same thread.
+void switch_context(const library_call& call);
+
 // These give refuse_call for a function that is not harmless.
 call_effect effect_in_c_runtime(std::string_view name, std::string_view version);
 call_effect effect_in_cxx_runtime(std::string_view name);

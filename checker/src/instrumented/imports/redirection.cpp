@@ -56,6 +56,7 @@ call_effect effect_of_import(const platform::function_import& import, library_ki
       }
       return effect_in_c_runtime(import.name, import.version);
     case library_kind::checkers:
+      if (import.name.ends_with("_fcontext")) return switch_context;
       return import.name.starts_with("_ZN5boost7context12stack_traits") ? no_effect : refuse_call;
   }
   return refuse_call;
@@ -89,6 +90,12 @@ void redirect_early(int /*count*/, char** /*arguments*/, char** /*environment*/)
 void refuse_call(const library_call& call) {
   const ordinary_heap scope;
   refuse(call.name.starts_with("_Z") ? demangle(call.name.data()) : call.name);
+}
+
+// The other fiber's state is not in this one's fingerprint, so a loop that switches is not idle.
+void switch_context(const library_call& /*call*/) {
+  this_thread().loops.changed();
+  this_thread().frames.has_fibers = true;
 }
 
 void redirect_imports() {

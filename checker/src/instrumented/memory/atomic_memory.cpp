@@ -1,10 +1,14 @@
 #include "instrumented/memory/atomic_memory.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "instrumented/front_end.hpp"
+#include "instrumented/memory/cut_words.hpp"
+#include "instrumented/system/call.hpp"
 #include "instrumented/threads/spinning.hpp"
+#include "platform/stack.hpp"
 #include "runtime/symbols.hpp"
 
 namespace fencepost::detail::instrumented {
@@ -13,14 +17,21 @@ namespace fencepost::detail::instrumented {
 // and what follows is a new location.
 std::optional<exact::object_in_memory> atomic_memory::object_at(const void* address,
                                                                 value_type type) {
-  if (type.kind == value_kind::mutex || type.kind == value_kind::condition) {
+  if (type.kind == value_kind::mutex || type.kind == value_kind::condition ||
+      is_kernel_word(address)) {
+    if (state_.is_describing()) {
+      state_.label_unless_labelled(address, name_of_global(object_of_kernel_word(address)));
+    }
     return exact::object_in_memory{type.kind};
   }
   const std::size_t size = this_thread().atomics.size;
   // Zero for the seam's checked types, which the litmus command uses.
   if (size == 0) return std::nullopt;
   if (state_.is_describing()) state_.label_unless_labelled(address, name_of_global(address));
-  return exact::object_in_memory{value_kind::word, size, values_.value_of(address, size)};
+  if (size == atomic_hints::unknown_size) return exact::object_in_memory{value_kind::word};
+  return exact::object_in_memory{
+      value_kind::word, size, values_.value_of(address, size),
+      this_thread().atomics.is_piece ? piece_bytes_mask : ~std::uint64_t{0}};
 }
 
 atomic_outcome atomic_memory::access(const atomic_call& call) {
@@ -43,37 +54,77 @@ atomic_outcome atomic_memory::access(const atomic_call& call) {
   const order_ref failure{call.failure.value_or(call.order), where};
   const value_type type{call.size > 8 ? value_kind::opaque : value_kind::word,
                         static_cast<std::uint8_t>(std::min<std::size_t>(call.size, 8))};
-  hints.size = call.size;
-  const atomic_outcome outcome = execution_.operate(atomic_op{call.address,
-                                                              operand,
-                                                              kind,
-                                                              type,
-                                                              {call.order, where},
-                                                              call.expected,
-                                                              call.failure ? &failure : nullptr});
-  hints.size = 0;
+  const atomic_op op{call.address,
+                     operand,
+                     kind,
+                     type,
+                     {call.order, where},
+                     call.expected,
+                     call.failure ? &failure : nullptr};
+  hints.last_address = call.address;
+  const bool is_cut = this_run().facts().has_cut_words() && is_in_cut_word(call.address, call.size);
+  const atomic_outcome outcome =
+      is_cut ? access_pieces(op, call.size) : access_whole(op, call.size);
+  hints.last_address = nullptr;
   hints.last_read = outcome.value;
   hints.last_loaded = call.kind == atomic_kind::load ? call.address : nullptr;
   hints.weak_cas_failed = marked_weak && !outcome.wrote;
   me.plain_budget = thread_state::plain_accesses_between_looks;
   execution_.set_after_plain_access(false);
-
-  const bool wrote = call.kind == atomic_kind::store || outcome.wrote;
-  memory_.operation(call.address, call.size, wrote, where.line);
-  if (!wrote) return outcome;
-  const exact::completed_write write = execution_.last_write();
-  if (write.changed) me.loops.changed();
-  if (write.is_latest) {
-    memory_.before_write(call.address, call.size);
-    values_.copy_out(write.value, const_cast<void*>(call.address), call.size);
+  if (kind != atomic_kind::store && model_memory::is_heap(call.address) &&
+      (is_cut || execution_.has_read_initial_value())) {
+    require_initialised(call, outcome.value);
   }
   return outcome;
 }
 
+atomic_outcome atomic_memory::access_whole(const atomic_op& op, std::size_t size) {
+  thread_state& me = this_thread();
+  me.atomics.size = size;
+  const atomic_outcome outcome = execution_.operate(op);
+  me.atomics.size = 0;
+  const bool wrote = op.kind == atomic_kind::store || outcome.wrote;
+  memory_.operation(op.address, size, wrote, op.order.where.line);
+  if (!wrote) return outcome;
+  const exact::completed_write write = execution_.last_write();
+  if (write.changed) me.loops.changed();
+  if (write.is_latest) {
+    memory_.before_write(op.address, size);
+    values_.copy_out(write.value, const_cast<void*>(op.address), size);
+  }
+  return outcome;
+}
+
+// Padding may well be unwritten, so only a value that is all filling counts.
+void atomic_memory::require_initialised(const atomic_call& call, std::uint64_t value) {
+  std::array<std::uint8_t, 16> bytes{};
+  const std::size_t size = std::min(call.size, bytes.size());
+  values_.copy_out(value, bytes.data(), size);
+  if (std::count(bytes.begin(), bytes.begin() + size, model_memory::filling) !=
+      std::ptrdiff_t(size))
+    return;
+  if (execution_.is_speculating()) return;
+  if (!this_run().facts().has_second_filling()) this_run().facts().learn_second_filling();
+  execution_.fail_and_go_on(failure_kind::uninitialised,
+                            "an atomic operation reads memory that was never written", caller());
+}
+
+// A latch or the like may be destroyed as soon as a wait on it returns, so the library's own notify
+// does not count as a use.
 void atomic_memory::notify(const void* address, std::size_t size, bool all) {
-  this_thread().atomics.size = size;
-  execution_.notify(address, {value_kind::word, 8}, all, caller());
-  this_thread().atomics.size = 0;
+  thread_state& me = this_thread();
+  const auto decides = [](std::uintptr_t code) {
+    return is_in_library_object(code) || is_users_code(code);
+  };
+  const auto code = platform::find_return_address(me.entry().frame, me.stack_top, decides);
+  const bool is_librarys = code && is_in_library_object(*code);
+  if (is_in_cut_word(address, size))
+    refuse("a notify on a word that has atomics of different sizes");
+  me.atomics.size = size != 0 ? size : atomic_hints::unknown_size;
+  execution_.notify(address, {value_kind::word, 8}, all, caller(), is_librarys);
+  me.atomics.size = 0;
+  if (!is_librarys && size != 0)
+    memory_.operation(address, size, false, me.entry().return_address());
 }
 
 }  // namespace fencepost::detail::instrumented

@@ -34,12 +34,16 @@ class atomic_memory final : public exact::memory_reader {
       : execution_(run), state_(state), memory_(memory) {}
 
   atomic_outcome access(const atomic_call& call);
+  // The size is zero if it is not known.
   void notify(const void* address, std::size_t size, bool all);
   value_table& values() { return values_; }
 
   std::optional<exact::object_in_memory> object_at(const void* address, value_type type) override;
 
  private:
+  atomic_outcome access_whole(const atomic_op& op, std::size_t size);
+  void require_initialised(const atomic_call& call, std::uint64_t value);
+
   exact::execution& execution_;
   model_state& state_;
   plain_memory& memory_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "instrumented/front_end.hpp"
+#include "instrumented/memory/cut_words.hpp"
 #include "instrumented/threads/spinning.hpp"
 #include "runtime/symbols.hpp"
 
@@ -23,6 +24,7 @@ bool is_on_own_stack(const void* address) {
 void plain_memory::begin_run() {
   undo_.undo();
   shadow_.clear();
+  lives_.begin_run();
   may_record_quickly_ =
       !state_.is_describing() && (!execution_.is_in_cycle() || execution_.is_speculating());
 }
@@ -48,7 +50,7 @@ inline bool plain_memory::record_quickly(const void* address, std::size_t size, 
   const memory_access access = access_now(kind, code);
   if (freed) return execution_.fail_by_use_after_free(report_of(address, access));
   if (const memory_access* earlier = shadow_.add(address, size, access, execution_.known())) {
-    report_race(address, *earlier, access);
+    report_race(address, size, *earlier, access);
   }
 }
 
@@ -72,12 +74,15 @@ inline void plain_memory::note_effects(const void* address, std::size_t size, st
     if (budget < -64) budget = thread_state::plain_accesses_between_looks;
     if (kind == memory_access::reads) watch_for_loop_on(address);
   }
-  record(address, size, kind, this_thread().entry().return_address());
+  const std::uintptr_t code = this_thread().entry().return_address();
+  record(address, size, kind, code);
+  if (!lifetimes::is_known_alive(address)) lives_.check(address, code);
   note_effects(address, size, kind);
 }
 
 void plain_memory::access(const void* address, std::size_t size, std::uint8_t kind) {
-  if (--this_thread().plain_budget < 0 || !record_quickly(address, size, kind)) {
+  if (--this_thread().plain_budget < 0 || !lifetimes::is_known_alive(address) ||
+      !record_quickly(address, size, kind)) {
     return access_slowly(address, size, kind);
   }
   note_effects(address, size, kind);
@@ -87,6 +92,7 @@ void plain_memory::operation(const void* address, std::size_t size, bool writes,
                              std::uintptr_t code) {
   const std::uint8_t kind = memory_access::atomic | (writes ? memory_access::writes : 0);
   if (!record_quickly(address, size, kind)) record(address, size, kind, code);
+  if (!lifetimes::is_known_alive(address)) lives_.check(address, code);
 }
 
 void plain_memory::unseen_access(const void* address, std::size_t size, bool writes,
@@ -106,6 +112,15 @@ void plain_memory::unseen_access(const void* address, std::size_t size, bool wri
 
 void plain_memory::freeing(const void* block, std::size_t size, place where) {
   may_record_quickly_ = false;
+  check_end_of(block, size, where);
+}
+
+void plain_memory::reused(const void* block, std::size_t size, place where) {
+  if (execution_.is_speculating()) return;
+  shadow_.add(block, size, access_now(memory_access::writes, where.line), execution_.known());
+}
+
+void plain_memory::check_end_of(const void* block, std::size_t size, place where) {
   if (execution_.unjoined() == 0 || execution_.is_speculating()) return;
   const memory_access* earlier =
       shadow_.check_write(block, size, execution_.current_thread(), execution_.known());
@@ -124,7 +139,7 @@ void plain_memory::freeing(const void* block, std::size_t size, place where) {
           .where = {nullptr, access.code}};
 }
 
-[[gnu::cold, gnu::noinline]] void plain_memory::report_race(const void* address,
+[[gnu::cold, gnu::noinline]] void plain_memory::report_race(const void* address, std::size_t size,
                                                             const memory_access& earlier,
                                                             const memory_access& later) {
   const ordinary_heap scope;
@@ -137,8 +152,12 @@ void plain_memory::freeing(const void* block, std::size_t size, place where) {
         name_code(suspect.code)));
   }
   if ((earlier.kind & later.kind & memory_access::atomic) != 0) {
+    if (this_thread().atomics.last_address == address && can_be_cut(address, size)) {
+      this_run().facts().learn_cuts_around(address, size);
+    }
     return execution_.fail_and_go_on(
-        failure_kind::misuse, "atomic accesses of different sizes overlap, and are not ordered",
+        failure_kind::misuse,
+        "atomic accesses of different sizes overlap, and one is unaligned or on the seam",
         {nullptr, later.code});
   }
   execution_.fail_by_race(report_of(address, later), report_of(address, earlier));

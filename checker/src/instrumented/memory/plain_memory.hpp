@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "exact/execution.hpp"
+#include "instrumented/memory/lifetimes.hpp"
 #include "instrumented/memory/shadow.hpp"
 #include "instrumented/memory/undo_log.hpp"
 
@@ -31,6 +32,11 @@ class plain_memory {
   // For a write that is no access of the model's, but must be undone.
   void before_write(const void* address, std::size_t size) { undo_.before_write(address, size); }
   void freeing(const void* block, std::size_t size, place where);
+  // The life of these bytes ends, which counts as a write that nothing may follow.
+  void check_end_of(const void* start, std::size_t size, place where);
+  // A freed block has been allocated again, which writes it.
+  void reused(const void* block, std::size_t size, place where);
+  lifetimes& lives() { return lives_; }
 
  private:
   memory_access access_now(std::uint8_t kind, std::uintptr_t code) const;
@@ -40,13 +46,15 @@ class plain_memory {
   void note_effects(const void* address, std::size_t size, std::uint8_t kind);
   void before_shared_write(const void* address, std::size_t size);
   exact::access_report report_of(const void* address, const memory_access& access);
-  void report_race(const void* address, const memory_access& earlier, const memory_access& later);
+  void report_race(const void* address, std::size_t size, const memory_access& earlier,
+                   const memory_access& later);
 
   exact::execution& execution_;
   model_state& state_;
   // The quick path keeps no place and does not look for freed blocks. That will do until a block is
   // freed, since a failure is reported from a second run, which is described.
   bool may_record_quickly_ = true;
+  lifetimes lives_{execution_};
   shadow shadow_;
   undo_log undo_;
 };

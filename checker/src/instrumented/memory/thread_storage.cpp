@@ -43,6 +43,11 @@ void thread_storage::reset() const {
   platform::forget_exceptions();
 }
 
+platform::address_range thread_storage::second_stack() const {
+  return {reinterpret_cast<std::uintptr_t>(second_stack_top) - second_stack_size,
+          second_stack_size};
+}
+
 const thread_storage& storage_of(int thread) {
   static constinit std::array<const thread_storage*, thread_numbers> made{};
   if (made[thread] == nullptr) made[thread] = new thread_storage(make_storage(thread));

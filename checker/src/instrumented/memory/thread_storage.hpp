@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "platform/address_range.hpp"
 #include "platform/loaded_objects.hpp"
 
 namespace fencepost::detail::instrumented {
@@ -16,6 +17,7 @@ namespace fencepost::detail::instrumented {
 struct thread_storage {
   // Call it with this storage's thread pointer in place. It leaves the libraries' own alone.
   void reset() const;
+  platform::address_range second_stack() const;
 
   std::uintptr_t thread_pointer = 0;
   std::byte* second_stack_top = nullptr;

@@ -3,6 +3,7 @@
 // process.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -11,6 +12,7 @@
 #include <unordered_map>
 
 #include "instrumented/memory/copy_small.hpp"
+#include "platform/address_range.hpp"
 #include "runtime/model_memory.hpp"
 
 namespace fencepost::detail::instrumented {
@@ -27,6 +29,14 @@ class value_table {
   void copy_out(std::uint64_t value, void* bytes, std::size_t size) const {
     if (size > 8) return copy_out_wide(value, bytes, size);
     copy_small(bytes, &value, size);
+  }
+
+  // Whether the value is an address in the range, or has one for a half. Tags do not matter.
+  bool points_into(std::uint64_t value, bool is_wide, platform::address_range range) const {
+    constexpr std::uint64_t address_mask = (std::uint64_t{1} << 48) - 1;
+    std::array<std::uint64_t, 2> halves{value, 0};
+    if (is_wide) copy_out_wide(value, halves.data(), sizeof halves);
+    return range.holds(halves[0] & address_mask) || range.holds(halves[1] & address_mask);
   }
 
  private:

@@ -1,27 +1,60 @@
 #include "instrumented/system/call.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
-#include "instrumented/threads/spinning.hpp"
+#include <cstring>
+
 #include "runtime/symbols.hpp"
 
 namespace fencepost::detail::instrumented {
+namespace {
 
-bool update_word_when(void* object, std::optional<std::uint32_t> (*next)(std::uint32_t word),
-                      bool trying) {
-  if (trying) watch_for_loop_on(object);
-  const std::uint32_t mark = this_execution().steps_taken();
-  const auto word = static_cast<std::uint32_t>(
-      operate_on_word(object, atomic_kind::load, 0, std::memory_order_relaxed).value);
-  const std::optional<std::uint32_t> wanted = next(word);
-  if (!wanted && trying) return false;
-  if (wanted &&
-      operate_on_word(object, atomic_kind::strong_cas, *wanted, std::memory_order_acquire, word)
-          .wrote) {
-    return true;
-  }
-  // After a lost CAS as well: the execution in which the load comes later is searched too.
-  this_execution().attempt_failed(mark, caller());
+constexpr std::uint32_t destroyed_mark = 0xdead'0b1e;
+
+}  // namespace
+
+atomic_outcome apply(const void* word, const transition& rule, std::uint64_t operand,
+                     ordering order, if_impossible then) {
+  const auto modes = static_cast<std::uint8_t>(order);
+  const bool waits = then != if_impossible::fail;
+  // A call that fails does not synchronise.
+  return this_execution().operate(
+      {.address = word,
+       .rule = &rule,
+       .operand = operand,
+       .waits = waits,
+       .may_time_out = then == if_impossible::wait_until_timeout,
+       .read_mode = static_cast<std::uint8_t>(waits ? modes & exact::mode::acquire : 0),
+       .update_mode = modes,
+       .keeps_order = true},
+      caller());
+}
+
+bool happens_spuriously() {
+  return this_run().context().model.spurious != 0 &&
+         this_execution().happens_spuriously(exact::operation::spurious_wake, caller());
+}
+
+bool times_out() { return this_execution().choose(exact::operation::timeout, 2, caller()) != 0; }
+
+void require_alive(const void* mark, std::string_view noun) {
+  std::uint32_t found = 0;
+  std::memcpy(&found, mark, sizeof found);
+  const bool is_unwritten =
+      model_memory::is_heap(mark) && found == model_memory::filling * 0x0101'0101U;
+  if (found != destroyed_mark && !is_unwritten) return;
+  const ordinary_heap scope;
+  this_execution().fail(
+      is_unwritten ? failure_kind::uninitialised : failure_kind::use_after_destroy,
+      fmt::format("a thread uses a {} that {}", noun,
+                  is_unwritten ? "was never initialised" : "has been destroyed"),
+      caller());
+}
+
+void mark_destroyed(void* mark) { std::memcpy(mark, &destroyed_mark, sizeof destroyed_mark); }
+
+void misuse(std::string_view summary) {
+  this_execution().fail(failure_kind::misuse, summary, caller());
 }
 
 void refuse(std::string_view what) {
@@ -34,5 +67,7 @@ void refuse(std::string_view what) {
       what,
       line.file.empty() ? name_code(this_thread().entry().return_address()) : to_string(line)));
 }
+
+bool is_called_by_library() { return is_library_code(this_thread().entry().return_address()); }
 
 }  // namespace fencepost::detail::instrumented

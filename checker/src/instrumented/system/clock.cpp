@@ -48,18 +48,21 @@ int get_time_of_day(timeval* out) {
 
 time_t get_seconds(time_t* out) {
   const time_t now = read_clock() / one_second;
-  if (out != nullptr) *out = now;
+  if (out == nullptr) return now;
+  writes(out, sizeof *out);
+  *out = now;
   return now;
 }
 
 int sleep_for(const timespec* span) {
+  if (!is_valid(span)) return fail_with(EINVAL);
   pass_for(*span);
   return 0;
 }
 
 int sleep_on_clock(clockid_t /*clock*/, int flags, const timespec* given) {
-  if ((flags & TIMER_ABSTIME) == 0) return sleep_for(given);
-  pass_until(*given);
+  if (!is_valid(given)) return EINVAL;
+  ((flags & TIMER_ABSTIME) != 0 ? pass_until : pass_for)(*given);
   return 0;
 }
 
@@ -70,6 +73,17 @@ int sleep_in_units(unsigned count) {
 }
 
 }  // namespace
+
+bool is_valid(const timespec* time) {
+  reads(time, sizeof *time);
+  return time->tv_nsec >= 0 && time->tv_nsec < one_second;
+}
+
+int time_out_at(const timespec* deadline) {
+  if (!is_valid(deadline)) return EINVAL;
+  pass_until(*deadline);
+  return ETIMEDOUT;
+}
 
 void pass_for(const timespec& span) { this_run().time() += nanoseconds_in(span); }
 

@@ -1,25 +1,21 @@
 // Simulated time, for the calls that have a deadline.
 #pragma once
 
-#include <cerrno>
 #include <ctime>
 
 namespace fencepost::detail::instrumented {
 
+// This and time_out_at() count as reads of the caller's memory.
+bool is_valid(const timespec* time);
 void pass_for(const timespec& span);
 void pass_until(const timespec& deadline);
 
-// The timed form of a call that only tries. Taking a lock after a while is the same as trying it
-// later, which the search does anyway.
-template <auto Try>
-int try_until(void* object, const timespec* deadline) {
-  if (Try(object) == 0) return 0;
-  pass_until(*deadline);
-  return ETIMEDOUT;
-}
+// For a call that would have to wait: ETIMEDOUT once the deadline has passed, or EINVAL. Taking a
+// lock after a while is the same as trying it later, which the search does anyway.
+int time_out_at(const timespec* deadline);
 
-template <auto Timed>
-int on_any_clock(void* object, clockid_t /*clock*/, const timespec* deadline) {
+template <class Object, auto Timed>
+int on_any_clock(Object* object, clockid_t /*clock*/, const timespec* deadline) {
   return Timed(object, deadline);
 }
 

@@ -1,44 +1,75 @@
-// Condition variables.
+#include "instrumented/system/condition_variable.hpp"
+
 #include "exact/locks.hpp"
 #include "instrumented/system/call.hpp"
 #include "instrumented/system/clock.hpp"
+#include "instrumented/system/holds.hpp"
+#include "instrumented/system/mutex.hpp"
 
 namespace fencepost::detail::instrumented {
 namespace {
 
-bool wait_on_condition(const void* condition, const void* mutex, bool timed) {
-  this_thread().loops.changed();
-  return this_run().wait_for_signal(condition, mutex, timed, caller());
+void uses_condition(const pthread_cond_t* condition) {
+  uses_object(condition);
+  require_alive(condition, "condition variable");
 }
 
-int wait_on(const void* condition, const void* mutex) {
-  wait_on_condition(condition, mutex, false);
-  return 0;
+int wait_on(pthread_cond_t* condition, pthread_mutex_t* mutex) {
+  return wait_on_condition(condition, mutex, nullptr);
 }
 
-int wait_until(const void* condition, const void* mutex, const timespec* deadline) {
-  if (!wait_on_condition(condition, mutex, true)) return 0;
-  pass_until(*deadline);
-  return ETIMEDOUT;
-}
-
-int wait_on_clock(const void* condition, const void* mutex, clockid_t /*clock*/,
+int wait_on_clock(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t /*clock*/,
                   const timespec* deadline) {
-  return wait_until(condition, mutex, deadline);
+  return wait_on_condition(condition, mutex, deadline);
 }
 
 template <bool All>
-int signal_waiters(const void* condition) {
-  if (exact::signal(this_execution(), condition, All, caller())) this_thread().loops.changed();
-  this_run().memory().operation(condition, 1, true, this_thread().entry().return_address());
-  return 0;
+int signal_waiters(pthread_cond_t* condition) {
+  return signal_condition(condition, All);
 }
 
 }  // namespace
 
-FENCEPOST_REPLACE(pthread_cond_destroy, &succeed);
+int wait_on_condition(pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* deadline) {
+  uses_condition(condition);
+  uses_object(mutex);
+  if (deadline != nullptr && !is_valid(deadline)) return EINVAL;
+  const hold* const held = own_hold_of(mutex);
+  if (held == nullptr && reports_errors(mutex)) return EPERM;
+  this_thread().loops.changed();
+  // A wait undoes only one of a recursive mutex's locks, so the mutex may stay held.
+  const bool stays_held = held != nullptr && held->depth > 1;
+  const void* const released = stays_held ? kernel_word_of(mutex) : mutex;
+  if (stays_held) exact::lock(this_execution(), released, caller());
+  // Its hold stands meanwhile, since a mutex may not be destroyed while a wait is to lock it again.
+  const bool timed_out =
+      this_run().wait_for_signal(condition, released, deadline != nullptr, caller());
+  if (stays_held) exact::unlock(this_execution(), released, caller());
+  return timed_out ? time_out_at(deadline) : 0;
+}
+
+int signal_condition(pthread_cond_t* condition, bool all) {
+  uses_condition(condition);
+  if (exact::signal(this_execution(), condition, all, caller())) this_thread().loops.changed();
+  return 0;
+}
+
+int init_condition(pthread_cond_t* condition, const pthread_condattr_t* attributes) {
+  writes(condition, sizeof *condition);
+  return pthread_cond_init(condition, attributes);
+}
+
+int destroy_condition(pthread_cond_t* condition) {
+  uses_condition(condition);
+  writes(condition, sizeof *condition);
+  mark_destroyed(condition);
+  return 0;
+}
+
+FENCEPOST_REPLACE(pthread_cond_init, &init_condition);
+FENCEPOST_REPLACE(pthread_cond_destroy, &destroy_condition);
 FENCEPOST_REPLACE(pthread_cond_wait, &wait_on);
-FENCEPOST_REPLACE(pthread_cond_timedwait, &wait_until);
+FENCEPOST_REPLACE(pthread_cond_timedwait, &wait_on_condition);
 FENCEPOST_REPLACE(pthread_cond_clockwait, &wait_on_clock);
 FENCEPOST_REPLACE(pthread_cond_signal, &signal_waiters<false>);
 FENCEPOST_REPLACE(pthread_cond_broadcast, &signal_waiters<true>);

@@ -1,92 +1,149 @@
 // Mutexes and spin locks.
 #include "instrumented/system/mutex.hpp"
 
-#include <pthread.h>
-
-#include <map>
-
 #include "exact/locks.hpp"
 #include "instrumented/system/call.hpp"
 #include "instrumented/system/clock.hpp"
+#include "instrumented/system/holds.hpp"
 #include "instrumented/threads/spinning.hpp"
 
 namespace fencepost::detail::instrumented {
 namespace {
 
-struct recursive_hold {
-  int holder;
-  int depth;
-};
+int type_of_mutex(const pthread_mutex_t* mutex) { return mutex->__data.__kind & 3; }
 
-constinit per_run<std::map<const void*, recursive_hold>> recursive_holds;
-
-bool is_recursive(const void* mutex) {
-  return (static_cast<const pthread_mutex_t*>(mutex)->__data.__kind & 3) == PTHREAD_MUTEX_RECURSIVE;
+void uses_mutex(const pthread_mutex_t* mutex) {
+  constexpr int robust = 16;
+  uses_object(mutex);
+  require_alive(&mutex->__data.__kind, "mutex");
+  if ((mutex->__data.__kind & robust) != 0) refuse("a robust mutex");
 }
 
-recursive_hold* own_hold_of(const void* mutex) {
-  const auto hold = recursive_holds->find(mutex);
-  const bool own =
-      hold != recursive_holds->end() && hold->second.holder == this_execution().current_thread();
-  return own ? &hold->second : nullptr;
+int init_mutex(pthread_mutex_t* mutex, const pthread_mutexattr_t* attributes) {
+  writes(mutex, sizeof *mutex);
+  require_no_holds_within(mutex, sizeof *mutex, caller());
+  return pthread_mutex_init(mutex, attributes);
 }
 
-template <bool Trying>
-int lock_spin(void* lock) {
-  return acquire_mutex(lock, Trying) ? 0 : EBUSY;
+int lock_waiting(pthread_mutex_t* mutex) { return lock_mutex(mutex, locking::waits); }
+
+// C++ lets try_lock fail for no reason, and POSIX does not.
+int lock_trying(pthread_mutex_t* mutex) {
+  return lock_mutex(mutex, is_called_by_library() ? locking::tries_weakly : locking::tries);
 }
 
-int unlock_spin(void* lock) {
-  release_mutex(lock);
+int lock_until(pthread_mutex_t* mutex, const timespec* deadline) {
+  uses_mutex(mutex);
+  if (type_of_mutex(mutex) == PTHREAD_MUTEX_ERRORCHECK && own_hold_of(mutex) != nullptr)
+    return EDEADLK;
+  return lock_trying(mutex) == 0 ? 0 : time_out_at(deadline);
+}
+
+// glibc for x86-64 takes 1 to mean free, and any other value to mean held.
+constexpr int initialised_spin_lock = 1;
+
+void uses_spin_lock(const int* lock) {
+  uses_object(lock);
+  require_alive(lock, "spin lock");
+  if (*lock != initialised_spin_lock) {
+    this_execution().fail(failure_kind::uninitialised,
+                          "a thread uses a spin lock that was never initialised", caller());
+  }
+}
+
+int init_spin_lock(int* lock) {
+  writes(lock, sizeof *lock);
+  require_no_holds_within(lock, sizeof *lock, caller());
+  *lock = initialised_spin_lock;
   return 0;
 }
 
-template <bool Trying>
-int lock_mutex(void* mutex) {
-  if (!is_recursive(mutex)) return lock_spin<Trying>(mutex);
-  if (recursive_hold* hold = own_hold_of(mutex)) {
-    ++hold->depth;
-    return 0;
-  }
-  if (!acquire_mutex(mutex, Trying)) return EBUSY;
-  const ordinary_heap scope;
-  (*recursive_holds)[mutex] = {this_execution().current_thread(), 1};
+int destroy_spin_lock(int* lock) {
+  uses_spin_lock(lock);
+  init_spin_lock(lock);
+  mark_destroyed(lock);
   return 0;
 }
 
-int unlock_mutex(void* mutex) {
-  if (recursive_hold* hold = is_recursive(mutex) ? own_hold_of(mutex) : nullptr) {
-    if (--hold->depth != 0) return 0;
-    const ordinary_heap scope;
-    recursive_holds->erase(mutex);
-  }
-  return unlock_spin(mutex);
+template <locking How>
+int lock_spin(int* lock) {
+  uses_spin_lock(lock);
+  return acquire_bare_lock(lock, How) ? 0 : EBUSY;
+}
+
+int unlock_spin(int* lock) {
+  uses_spin_lock(lock);
+  release_bare_lock(lock);
+  return 0;
 }
 
 }  // namespace
 
-bool acquire_mutex(const void* mutex, bool trying) {
-  watch_for_loop_on(mutex);
-  if (!trying) exact::lock(this_execution(), mutex, caller());
-  const bool taken = !trying || exact::try_lock(this_execution(), mutex, caller());
-  this_run().memory().operation(mutex, 1, true, this_thread().entry().return_address());
-  if (taken) this_thread().loops.lock_count_changed(1);
-  return taken;
+bool acquire_bare_lock(const void* lock, locking how) {
+  watch_for_loop_on(lock);
+  if (how == locking::waits) {
+    exact::lock(this_execution(), lock, caller());
+  } else if (!exact::try_lock(this_execution(), lock, how == locking::tries_weakly, caller())) {
+    return false;
+  }
+  add_hold(lock);
+  return true;
 }
 
-void release_mutex(const void* mutex) {
-  exact::unlock(this_execution(), mutex, caller());
-  this_run().memory().operation(mutex, 1, true, this_thread().entry().return_address());
-  this_thread().loops.lock_count_changed(-1);
+void release_bare_lock(const void* lock) {
+  // Whoever locks it next may destroy it at once.
+  if (own_hold_of(lock) != nullptr) drop_hold(lock);
+  exact::unlock(this_execution(), lock, caller());
 }
 
-FENCEPOST_REPLACE(pthread_mutex_lock, &lock_mutex<false>);
-FENCEPOST_REPLACE(pthread_mutex_trylock, &lock_mutex<true>);
-FENCEPOST_REPLACE(pthread_mutex_timedlock, &try_until<&lock_mutex<true>>);
-FENCEPOST_REPLACE(pthread_mutex_clocklock, &on_any_clock<&try_until<&lock_mutex<true>>>);
+bool reports_errors(const pthread_mutex_t* mutex) {
+  const int type = type_of_mutex(mutex);
+  return type == PTHREAD_MUTEX_RECURSIVE || type == PTHREAD_MUTEX_ERRORCHECK;
+}
+
+int lock_mutex(pthread_mutex_t* mutex, locking how) {
+  uses_mutex(mutex);
+  if (reports_errors(mutex) && own_hold_of(mutex) != nullptr) {
+    if (type_of_mutex(mutex) == PTHREAD_MUTEX_ERRORCHECK)
+      return how == locking::waits ? EDEADLK : EBUSY;
+    add_hold(mutex);
+    return 0;
+  }
+  return acquire_bare_lock(mutex, how) ? 0 : EBUSY;
+}
+
+int unlock_mutex(pthread_mutex_t* mutex) {
+  uses_mutex(mutex);
+  const hold* const held = own_hold_of(mutex);
+  // C++ has no way to return the error, and leaves such an unlock undefined.
+  if (held == nullptr && reports_errors(mutex) && !is_called_by_library()) return EPERM;
+  if (held != nullptr && held->depth > 1) {
+    drop_hold(mutex);
+  } else {
+    release_bare_lock(mutex);
+  }
+  return 0;
+}
+
+int destroy_mutex(pthread_mutex_t* mutex) {
+  uses_mutex(mutex);
+  writes(mutex, sizeof *mutex);
+  require_no_holds_within(mutex, sizeof *mutex, caller());
+  mark_destroyed(&mutex->__data.__kind);
+  return 0;
+}
+
+FENCEPOST_REPLACE(pthread_mutex_init, &init_mutex);
+FENCEPOST_REPLACE(pthread_mutex_destroy, &destroy_mutex);
+FENCEPOST_REPLACE(pthread_mutex_lock, &lock_waiting);
+FENCEPOST_REPLACE(pthread_mutex_trylock, &lock_trying);
+FENCEPOST_REPLACE(pthread_mutex_timedlock, &lock_until);
+FENCEPOST_REPLACE(pthread_mutex_clocklock, (&on_any_clock<pthread_mutex_t, &lock_until>));
 FENCEPOST_REPLACE(pthread_mutex_unlock, &unlock_mutex);
-FENCEPOST_REPLACE(pthread_spin_lock, &lock_spin<false>);
-FENCEPOST_REPLACE(pthread_spin_trylock, &lock_spin<true>);
+FENCEPOST_REPLACE(pthread_spin_init, &init_spin_lock);
+FENCEPOST_REPLACE(pthread_spin_destroy, &destroy_spin_lock);
+FENCEPOST_REPLACE(pthread_spin_lock, &lock_spin<locking::waits>);
+FENCEPOST_REPLACE(pthread_spin_trylock, &lock_spin<locking::tries>);
 FENCEPOST_REPLACE(pthread_spin_unlock, &unlock_spin);
 
 }  // namespace fencepost::detail::instrumented

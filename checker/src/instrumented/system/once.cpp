@@ -32,9 +32,9 @@ bool is_done(void* flag) {
 }
 
 int begin_initialising(void* flag) {
-  acquire_mutex(lock_of(flag), false);
+  acquire_bare_lock(lock_of(flag));
   if (!is_done(flag)) return 1;
-  release_mutex(lock_of(flag));
+  release_bare_lock(lock_of(flag));
   return 0;
 }
 
@@ -49,7 +49,7 @@ void end_initialising(void* flag, bool done) {
                                  .order = std::memory_order_release,
                                  .internal = true});
   }
-  release_mutex(lock_of(flag));
+  release_bare_lock(lock_of(flag));
 }
 
 // A library's own statics are not reset between executions, so they are made outside the model.
@@ -74,8 +74,7 @@ FENCEPOST_HOOK(fencepost_end_once, &end_initialising, &succeed);
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
 extern "C" int pthread_once(pthread_once_t* flag, void (*initialise)()) {
   using namespace fencepost::detail;
-  if (model_memory::entered == nullptr || fencepost_second_stack == nullptr ||
-      instrumented::in_runtime_library(flag)) {
+  if (!instrumented::is_in_model() || instrumented::in_runtime_library(flag)) {
     const ordinary_heap scope;
     return platform::next_definition<decltype(pthread_once)>("pthread_once")(flag, initialise);
   }

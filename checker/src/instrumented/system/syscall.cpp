@@ -1,34 +1,36 @@
 // syscall(), through which programs make the calls that the C library has no function for.
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <sys/syscall.h>
 
 #include "instrumented/system/call.hpp"
 #include "instrumented/system/futex.hpp"
+#include "instrumented/system/identity.hpp"
+#include "instrumented/system/membarrier.hpp"
 
 namespace fencepost::detail::instrumented {
 namespace {
 
-std::optional<long> modelled_call(long number, long first, long second, long third, long fourth) {
-  constexpr long first_thread_id = 1000;
+long system_call(long number, long first, long second, long third, long fourth) {
   switch (number) {
-    case SYS_gettid:
-      return first_thread_id + this_execution().current_thread();
     case SYS_futex:
       return futex_call(reinterpret_cast<std::uint32_t*>(first), static_cast<int>(second),
                         static_cast<std::uint32_t>(third),
-                        reinterpret_cast<const timespec*>(fourth));
+                        reinterpret_cast<const timespec*>(fourth),
+                        static_cast<std::uint32_t>(this_thread().entry().stack_argument(0)));
+    case SYS_gettid:
+      return own_thread_id();
+    case SYS_getcpu:
+      return get_processor(reinterpret_cast<unsigned*>(first), reinterpret_cast<unsigned*>(second));
+    case SYS_getrandom:
+      return get_random_bytes(reinterpret_cast<void*>(first), second, static_cast<unsigned>(third));
+    case SYS_membarrier:
+      return membarrier_call(static_cast<int>(first), static_cast<unsigned>(second));
+    case SYS_sched_yield:
+      return 0;
     default:
-      return std::nullopt;
+      const ordinary_heap scope;
+      refuse(fmt::format("system call {}", number));
   }
-}
-
-long system_call(long number, long first, long second, long third, long fourth) {
-  if (const std::optional<long> returned = modelled_call(number, first, second, third, fourth)) {
-    return *returned;
-  }
-  const ordinary_heap scope;
-  this_execution().fail(failure_kind::misuse, fmt::format("system call {} is not modelled", number),
-                        caller());
 }
 
 }  // namespace

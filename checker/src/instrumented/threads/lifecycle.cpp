@@ -19,9 +19,20 @@ void run_destructors(std::vector<destructor>& pending) {
   }
 }
 
-void end_thread() {
+void end_thread_locals() {
   run_destructors(this_thread().destructors);
   run_destructors(this_thread().late_destructors);
+}
+
+// What the thread gave to pthread_exit(), or null.
+template <class Function>
+[[gnu::always_inline]] inline void* run_until_exit(Function function) {
+  try {
+    function();
+    return nullptr;
+  } catch (const thread_exit& exited) {
+    return exited.value;
+  }
 }
 
 }  // namespace
@@ -58,6 +69,7 @@ void thread_lifecycle::begin_thread(const void* frame) {
   me.atomics = {};
   me.destructors.clear();
   me.late_destructors.clear();
+  memory_.lives().begin_thread(me);
   execution_.set_after_plain_access(false);
   fencepost_second_stack = me.storage->second_stack_top;
   model_memory::entered = model_memory::arena_of(number);
@@ -66,11 +78,38 @@ void thread_lifecycle::begin_thread(const void* frame) {
 void thread_lifecycle::run_main(const std::function<void()>& body) {
   started_.clear();
   exit_handlers_.clear();
+  last_handlers_.clear();
   begin_thread(__builtin_frame_address(0));
-  body();
+  bool has_returned = false;
+  run_until_exit([&] {
+    body();
+    has_returned = true;
+  });
+  end_thread_locals();
+  // After pthread_exit() the process lives until its last thread ends.
+  if (has_returned) run_known_exit_handlers();
   join_detached_threads();
-  end_thread();
-  run_destructors(exit_handlers_);
+  run_known_exit_handlers();
+  run_destructors(last_handlers_);
+}
+
+void thread_lifecycle::end_thread() {
+  end_thread_locals();
+  memory_.lives().end_thread();
+}
+
+// Handlers may add more. Whether a detached thread has added its own yet depends on the run.
+void thread_lifecycle::run_known_exit_handlers() {
+  const auto is_known = [&](const exit_handler& each) {
+    return each.thread == 0 || execution_.known().includes(each.thread, each.step);
+  };
+  for (;;) {
+    const auto last = std::find_if(exit_handlers_.rbegin(), exit_handlers_.rend(), is_known);
+    if (last == exit_handlers_.rend()) return;
+    const destructor handler = last->handler;
+    exit_handlers_.erase(std::next(last).base());
+    handler.run(handler.object);
+  }
 }
 
 void thread_lifecycle::start_team(exact::team& started) {
@@ -105,8 +144,8 @@ void thread_lifecycle::run_group(const thread_group& group) {
   wrapped.run = [](void* given, int index) {
     const auto& own = *static_cast<const wrapping*>(given);
     own.threads.begin_thread(__builtin_frame_address(0));
-    own.users.run(own.users.context, index);
-    end_thread();
+    run_until_exit([&] { own.users.run(own.users.context, index); });
+    own.threads.end_thread();
   };
   exact::team threads(wrapped, true);
   start_team(threads);
@@ -122,8 +161,9 @@ int thread_lifecycle::start(void* (*function)(void*), void* argument, place wher
   added->group.run = [](void* context, int /*index*/) {
     auto& own = *static_cast<started_thread*>(context);
     own.threads.begin_thread(__builtin_frame_address(0));
-    own.returned = own.function(own.argument);
-    end_thread();
+    if (void* given = run_until_exit([&] { own.returned = own.function(own.argument); }))
+      own.returned = given;
+    own.threads.end_thread();
   };
   start_team(added->team);
   const int number = *each_thread(added->team.members());
@@ -135,10 +175,28 @@ std::optional<void*> thread_lifecycle::join(int thread, place where) {
   const bool running =
       thread > 0 && thread < thread_numbers && (execution_.unjoined() & thread_bit(thread)) != 0;
   if (!running || thread == execution_.current_thread()) return std::nullopt;
+  if (joinable_[thread] == nullptr || joinable_[thread]->is_detached) return std::nullopt;
+  return join_started(thread, where);
+}
+
+void* thread_lifecycle::join_started(int thread, place where) {
   started_thread* const joined = std::exchange(joinable_[thread], nullptr);
-  if (joined == nullptr) return std::nullopt;
   join_team(joined->team, where);
   return joined->returned;
+}
+
+bool thread_lifecycle::detach(int thread) {
+  if (thread == 0) return true;
+  const bool running = (execution_.unjoined() & thread_bit(thread)) != 0;
+  return running && joinable_[thread] != nullptr &&
+         !std::exchange(joinable_[thread]->is_detached, true);
+}
+
+std::optional<int> thread_lifecycle::number_of(pthread_t handle) const {
+  for (int number = 0; number < thread_numbers; ++number) {
+    if (states_[number].storage != nullptr && handle_of(number) == handle) return number;
+  }
+  return std::nullopt;
 }
 
 // Joining one may bring others to light.
@@ -151,13 +209,18 @@ void thread_lifecycle::join_detached_threads() {
       break;
     }
     if (known == 0) execution_.fail(failure_kind::misuse, "a thread outlives the model", nowhere);
-    join(known, nowhere);
+    join_started(known, nowhere);
   }
 }
 
 void thread_lifecycle::at_exit(destructor added) {
   const ordinary_heap scope;
-  exit_handlers_.push_back(added);
+  exit_handlers_.push_back({added, execution_.current_thread(), execution_.steps_taken() + 1});
+}
+
+void thread_lifecycle::after_all_threads(destructor added) {
+  const ordinary_heap scope;
+  last_handlers_.push_back(added);
 }
 
 }  // namespace fencepost::detail::instrumented

@@ -1,6 +1,8 @@
 // Starts and ends the model's threads: those of parallel(), and those that it starts itself.
 #pragma once
 
+#include <pthread.h>
+
 #include <array>
 #include <deque>
 #include <functional>
@@ -12,6 +14,11 @@
 #include "instrumented/threads/thread_state.hpp"
 
 namespace fencepost::detail::instrumented {
+
+// Thrown to end a thread early.
+struct thread_exit {
+  void* value;
+};
 
 class thread_lifecycle {
  public:
@@ -27,7 +34,16 @@ class thread_lifecycle {
   // Returns what its function did, or nothing if there is no such thread to join.
   std::optional<void*> join(int thread, place where);
 
+  // False if there is no such thread to detach.
+  bool detach(int thread);
+
+  // A handle is the thread pointer, as in glibc, whose own calls therefore accept it.
+  pthread_t handle_of(int thread) const { return states_[thread].storage->thread_pointer; }
+  std::optional<int> number_of(pthread_t handle) const;
+
+  // These run as the model ends: the first while its detached threads still may.
   void at_exit(destructor added);
+  void after_all_threads(destructor added);
 
  private:
   struct started_thread {
@@ -38,15 +54,25 @@ class thread_lifecycle {
     void* (*function)(void*);
     void* argument;
     void* returned = nullptr;
+    bool is_detached = false;
     thread_group group;
     exact::team team{group, true};
   };
 
+  struct exit_handler {
+    destructor handler;
+    int thread;
+    std::uint32_t step;
+  };
+
   void give_storage(int thread);
   void begin_thread(const void* frame);
+  void end_thread();
   void start_team(exact::team& started);
   void join_team(exact::team& joined, place where);
+  void* join_started(int thread, place where);
   void join_detached_threads();
+  void run_known_exit_handlers();
 
   model_run& model_;
   exact::execution& execution_;
@@ -54,7 +80,8 @@ class thread_lifecycle {
   std::array<thread_state, thread_numbers> states_;
   std::array<started_thread*, thread_numbers> joinable_{};
   std::deque<started_thread> started_;
-  std::vector<destructor> exit_handlers_;
+  std::vector<exit_handler> exit_handlers_;
+  std::vector<destructor> last_handlers_;
 };
 
 }  // namespace fencepost::detail::instrumented

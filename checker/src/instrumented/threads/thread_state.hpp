@@ -1,14 +1,18 @@
 // What the front end keeps for each thread of the model.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "exact/front_end.hpp"
 #include "instrumented/hooks/entry.hpp"
 #include "instrumented/memory/thread_storage.hpp"
 #include "instrumented/threads/loop_watch.hpp"
+#include "platform/address_range.hpp"
+#include "runtime/model_memory.hpp"
 
 namespace fencepost::detail::instrumented {
 
@@ -19,12 +23,36 @@ struct destructor {
 
 // What the thread's last hooks said of its next atomic operation, or found in its last.
 struct atomic_hints {
-  std::size_t size = 0;  // of the operation in progress
+  static constexpr std::size_t unknown_size = SIZE_MAX;
+
+  std::size_t size = 0;   // of the operation in progress
+  bool is_piece = false;  // of a cut word
   std::uint64_t last_read = 0;
-  const void* last_loaded = nullptr;  // if its last atomic operation was a load
+  const void* last_address = nullptr;  // of its last that was not on the seam
+  const void* last_loaded = nullptr;   // if its last atomic operation was a load
   std::optional<std::uint64_t> awaited{};
   bool weak_cas_follows = false;
   bool weak_cas_failed = false;
+};
+
+// For each part of the model's memory, a range in it that the thread is known to be free to use.
+struct memory_zones {
+  static constexpr int shift = 28;
+  static constexpr std::size_t count = thread_numbers * (model_memory::region_size >> shift);
+
+  std::array<platform::address_range, count> alive{};
+  std::array<std::uint16_t, count> filled{};  // those of other threads that are not empty
+  std::size_t filled_count = 0;
+};
+
+// Which of the thread's returns have to be looked at.
+struct frame_watch {
+  platform::address_range stack{};
+  const exact::progress_mark* progress = nullptr;
+  exact::progress_mark last_progress = nullptr;  // when a frame last ended
+  std::uintptr_t last_top = 0;                   // of that frame
+  std::uintptr_t lowest_watched = UINTPTR_MAX;   // no other thread has used the stack below this
+  bool has_fibers = false;  // whose stacks may lie within its own, so that no return tells anything
 };
 
 struct thread_state {
@@ -40,6 +68,8 @@ struct thread_state {
   std::int64_t plain_budget = 0;
   std::uint32_t unseen_accesses = 0;
   atomic_hints atomics;
+  frame_watch frames;
+  memory_zones zones;
   std::vector<destructor> destructors;       // of its thread_locals
   std::vector<destructor> late_destructors;  // to run after those
 

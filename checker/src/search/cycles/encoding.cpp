@@ -3,33 +3,14 @@
 #include <algorithm>
 #include <array>
 
-#include "platform/loaded_objects.hpp"
+#include "runtime/addresses.hpp"
 #include "support/bytes.hpp"
 
 namespace fencepost::detail::exact {
 namespace {
 
-// Programs keep tags above it.
-constexpr std::uint64_t address_mask = (std::uint64_t{1} << 48) - 1;
-
-std::uintptr_t program_start() {
-  return platform::object_holding(reinterpret_cast<std::uintptr_t>(&address_mask))
-      .value_or(platform::object_file{})
-      .start;
-}
-
 void put_value(std::string& bytes, std::uint64_t value, reader_of_core reader) {
-  const auto object = reader == reader_of_core::any_process
-                          ? platform::object_holding(value & address_mask)
-                          : std::nullopt;
-  const bool is_offset = object && object->start == program_start();
-  put_number(bytes, is_offset ? 1 : 0);
-  put_number(bytes, is_offset ? value - object->start : value);
-}
-
-std::uint64_t take_value(std::string_view& bytes) {
-  const bool is_offset = take_number_up_to(bytes, 1) != 0;
-  return take_number(bytes) + (is_offset ? program_start() : 0);
+  (reader == reader_of_core::any_process ? put_address : put_local_address)(bytes, value);
 }
 
 void put_rank(std::string& bytes, const core_step& step) {
@@ -55,7 +36,7 @@ core_step take_step(std::string_view& bytes, int index, int count) {
     step.source = take_number_up_to(bytes, count) - 1;
     step.variant = take_number_up_to<std::uint8_t>(bytes, thread_numbers);
     if (step.source == core_step::none) step.rank = take_rank(bytes);
-    if (step.source > index) step.value = take_value(bytes);
+    if (step.source > index) step.value = take_address(bytes);
   } else if (step.is_store()) {
     step.rank = take_rank(bytes);
   } else if (step.kind == event_kind::choice) {

@@ -41,8 +41,7 @@ std::optional<core> core_judge::settle(core proposed, runner& model) {
 
 bool core_judge::is_consistent() {
   for (const event& step : scratch_) {
-    const bool overspends =
-        step.spurious && (step.thread == 0 || step.spurious_spent >= spurious_limit_);
+    const bool overspends = step.spurious && step.spurious_spent >= spurious_limit_;
     if (overspends || !keeps_coherence(step)) return false;
   }
   return axioms_->allows_whole_graph();

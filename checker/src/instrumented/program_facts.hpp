@@ -1,0 +1,68 @@
+// What the front end has to know of a program before it searches it, and finds out by searching it.
+//
+// Each fact changes which operations the program's code becomes. So a search uses only the facts
+// that it began with, and starts again when it has learnt a new one.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "runtime/model_run.hpp"
+
+namespace fencepost::detail::instrumented {
+
+// A thread's nth free of a block of this size, while other threads run.
+struct freed_block {
+  std::size_t size;
+  int thread;
+  int ordinal;
+
+  auto operator<=>(const freed_block&) const = default;
+};
+
+class program_facts {
+ public:
+  explicit program_facts(model_run& model);
+
+  // An 8-byte word on which atomics of different sizes meet is cut into pieces. Bit i is set if one
+  // begins at byte i, and none is if the word is whole.
+  bool has_cut_words() const { return !cuts_.empty(); }
+  std::uint8_t cuts_of(std::uintptr_t word) const {
+    const auto found = cuts_.find(word);
+    return found != cuts_.end() ? found->second : 0;
+  }
+  // The thread does not go on, since the next search will have to repeat this access.
+  [[noreturn]] void learn_cuts_around(const void* address, std::size_t size);
+
+  bool calls_membarrier() const { return calls_membarrier_; }
+  [[noreturn]] void learn_membarrier();
+
+  // A read that sees the byte with which new blocks are filled may do so by chance. One that sees
+  // the second such byte too does not.
+  bool has_second_filling() const { return has_second_filling_; }
+  [[noreturn]] void learn_second_filling();
+
+  // The frees whose blocks an allocation of this size may be given, or null.
+  const std::vector<freed_block>* reusable(std::size_t size) const {
+    const auto found = reusable_.find(size);
+    return found != reusable_.end() ? &found->second : nullptr;
+  }
+  void learn_reusable(const freed_block& freed);
+
+ private:
+  void read(std::string_view fact);
+  void learn(const std::string& fact);
+  [[noreturn]] void start_again();
+
+  model_run& model_;
+  std::map<std::uintptr_t, std::uint8_t> cuts_;
+  bool calls_membarrier_ = false;
+  bool has_second_filling_ = false;
+  std::map<std::size_t, std::vector<freed_block>> reusable_;
+};
+
+}  // namespace fencepost::detail::instrumented

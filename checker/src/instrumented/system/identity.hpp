@@ -1,0 +1,14 @@
+// Which thread is running, and where.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+
+namespace fencepost::detail::instrumented {
+
+pid_t own_thread_id();
+int get_processor(unsigned* processor, unsigned* node);
+ssize_t get_random_bytes(void* bytes, std::size_t size, unsigned flags);
+
+}  // namespace fencepost::detail::instrumented
