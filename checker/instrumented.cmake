@@ -70,16 +70,20 @@ target_include_directories(fencepost_hook_flags SYSTEM INTERFACE ${assert_header
 #   -fno-builtin     keeps memcpy and its like as calls, which the checker sees
 #   frame pointers   lead from the standard library to the user's line
 #   -fno-plt         lets the scan for accesses that have no hook see where each call leads
+#   alignment        parts functions. libbacktrace joins those that touch, and then finds no line for
+#                    any that follows one which another file also has.
 #   g++ at -O1       less the passes that drop an unused read or write, and its race with it
+#   large-stack-*    g++ inlines no function that has variables in memory, so that their end is seen
 #   clang at -O0     since optimising it turns an unused exchange into a store, and merges sites
 set(gcc $<OR:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<COMPILE_LANG_AND_ID:C,GNU>>)
 set(clang $<OR:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANG_AND_ID:C,Clang>>)
 target_compile_options(fencepost_hook_flags INTERFACE
   -fsanitize=thread -g -fno-builtin -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-plt
-  -fno-jump-tables -fno-lto -mcx16 -U_FORTIFY_SOURCE
+  -fno-jump-tables -fno-lto -mcx16 -U_FORTIFY_SOURCE -falign-functions=64
   "$<${gcc}:-O1;-Wno-tsan;-fno-allocation-dce>"
   "$<${gcc}:-fno-tree-dce;-fno-tree-dse;-fno-ipa-pure-const;-fno-ipa-modref>"
   "$<${gcc}:-fno-ipa-reference-addressable>"
+  "$<${gcc}:-fno-inline-functions-called-once;--param=large-stack-frame=0;--param=large-stack-frame-growth=0>"
   "$<${clang}:-O0>"
   "$<${clang}:SHELL:-mllvm -tsan-instrument-read-before-write>"
   "$<$<OR:${gcc},${clang}>:SHELL:-include fencepost/instrumented/prelude.h>")

@@ -159,6 +159,11 @@ void execution::fail_by_race_with_free(const access_report& earlier, place where
   failures_.race_with_free(cite(earlier), where);
 }
 
+std::uint64_t execution::latest_value(const void* address, value_kind object) {
+  const ordinary_heap scope;
+  return scheduler_.events().locations().locate(address, object_in_memory{object}).co.back()->value;
+}
+
 bool execution::has_used_value(
     const std::function<bool(std::uint64_t value, value_type type)>& wanted) const {
   for (const event& step : scheduler_.events()) {

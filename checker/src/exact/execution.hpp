@@ -103,6 +103,9 @@ class execution final {
   // to itself. The order of seq_cst operations depends on that.
   void set_after_plain_access(bool made) { scheduler_.current().after_plain_access = made; }
 
+  // For a thread that is not replaying: the latest value of a word that stands for such an object.
+  std::uint64_t latest_value(const void* address, value_kind object);
+
   // Of any thread. The stack pointer is that of one which is not running.
   std::span<std::byte> stack_of(int thread) const {
     return scheduler_.thread(thread).fiber.stack();

@@ -127,7 +127,7 @@ bool is_users_code(std::uintptr_t return_address) {
 bool is_library_code(std::uintptr_t return_address) {
   const ordinary_heap scope;
   const code_place& found = place_of(return_address);
-  return found.place.file.empty() ? in_system_library(return_address) : found.begins_in_library;
+  return found.place.file.empty() || found.begins_in_library;
 }
 
 bool is_in_library_object(std::uintptr_t return_address) {

@@ -18,7 +18,8 @@ source_place describe_caller();
 // Whether describe() would find a line of the user's there.
 bool is_users_code(std::uintptr_t return_address);
 
-// Whether the innermost function there, inlined or not, is the standard library's.
+// Whether the innermost function there, inlined or not, is the standard library's. With no line
+// table it is taken to be, since C++ promises less of its locks than POSIX does.
 bool is_library_code(std::uintptr_t return_address);
 // Whether the code is part of the standard library's latch, barrier, semaphore or stop token.
 bool is_in_library_object(std::uintptr_t return_address);

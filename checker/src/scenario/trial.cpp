@@ -3,6 +3,7 @@
 
 #include <fencepost/scenario/search.hpp>
 
+#include "runtime/verdicts.hpp"
 #include "scenario/specification.hpp"
 #include "scenario/text.hpp"
 
@@ -32,6 +33,9 @@ bool scenario_trial::passes(const scenario& drawn) {
     const bool can_race = each.operation->allowed != scenario_operation::sharing::quiescent;
     if (each.by.thread != 0 || !can_race) called_.insert(each.operation->name);
   }
+  // Threads whose calls all do nothing are no fault, so long as other scenarios' threads do more.
+  if (explored.verdict == verdict::vacuous && explored.message == nothing_was_checked) return true;
+  has_checked_ = true;
   if (explored.verdict == verdict::exhausted) return true;
   found_.verdict = explored.verdict;
   found_.message = std::move(explored.message);
@@ -51,6 +55,7 @@ bool scenario_trial::also_fails(const scenario& simpler) {
 
 // An operation that can race was not tried until a thread has called it.
 std::string scenario_trial::what_was_missed() const {
+  if (found_.scenarios != 0 && !has_checked_) return nothing_was_checked;
   for (const scenario_operation& operation : spec_.operations) {
     if (called_.contains(operation.name)) continue;
     return fmt::format("no scenario tried {}; raise the number of cases, or its weight",

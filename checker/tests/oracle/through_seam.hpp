@@ -118,8 +118,12 @@ inline void run_through_seam(const program& subject, bool with_diaries = false) 
       const auto diary = with_diaries ? std::make_unique<cell<int>>() : nullptr;
       seam_thread(shared).run(scripts[index], diary.get());
     };
-    if (scripts.size() == 1) run(0);
-    if (scripts.size() > 1) parallel_n(static_cast<int>(scripts.size()), run);
+    // Only in unmodified code can the model's own thread fail spuriously while it is alone.
+    if (scripts.size() == 1 && !with_diaries) {
+      run(0);
+      continue;
+    }
+    if (!scripts.empty()) parallel_n(static_cast<int>(scripts.size()), run);
   }
   std::array<int, location_count> final_values{};
   for (int i = 0; i < location_count; ++i) final_values[i] = shared.locations[i].load_plain();

@@ -88,7 +88,8 @@ TEST(scenario_order, a_call_with_a_step_after_its_release_is_not_over) {
 }
 
 TEST(scenario_order, calls_without_steps_are_ordered_only_through_their_own_thread) {
-  EXPECT_THAT(crossings(released_flag_calls(), {.threads = {{call("idle")}, {call("idle")}}}),
+  EXPECT_THAT(crossings(released_flag_calls(),
+                        {.threads = {{call("idle")}, {call("idle")}, {call("look", 0)}}}),
               ElementsAre("."));
   const scenario calls{
       .threads = {{call("idle"), call("raise", 0), call("idle")}, {call("look", 0), call("idle")}}};

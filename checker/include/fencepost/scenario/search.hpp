@@ -87,6 +87,7 @@ class scenario_trial {
   scenario_result found_;
   std::set<std::string> reached_;
   std::set<std::string> called_;
+  bool has_checked_ = false;  // some scenario was not vacuous
 };
 
 }  // namespace detail

@@ -18,6 +18,7 @@ constexpr int descriptors_for_each_thread = 23;
 constexpr int descriptor_count = thread_numbers * descriptors_for_each_thread;
 
 constinit std::array<descriptor_entry, descriptor_count> descriptor_entries{};
+constinit std::array<bool, descriptor_count> blocking_flags{};
 constinit std::array<std::uint32_t, descriptor_count> channel_words{};
 constinit std::array<std::uint32_t, thread_numbers> poller_words{};
 
@@ -49,9 +50,10 @@ short channel::readiness(bool reading, bool writing) const {
   if (type != kind::pipe) {
     events = (count != 0 ? POLLIN : 0) | (count < ULLONG_MAX - 1 ? POLLOUT : 0);
   } else if (reading) {
-    events = (bytes.empty() ? 0 : POLLIN) | (has_writer ? 0 : POLLHUP);
+    events = (bytes.empty() ? 0 : POLLIN) | (writers != 0 ? 0 : POLLHUP);
   } else if (writing) {
-    events = (pipe_capacity - bytes.size() >= PIPE_BUF ? POLLOUT : 0) | (has_reader ? 0 : POLLERR);
+    events =
+        (pipe_capacity - bytes.size() >= PIPE_BUF ? POLLOUT : 0) | (readers != 0 ? 0 : POLLERR);
   }
   return static_cast<short>(events);
 }
@@ -88,10 +90,17 @@ bool is_models_descriptor(int descriptor) {
   return descriptor >= first_descriptor && descriptor < first_descriptor + descriptor_count;
 }
 
-int open_descriptor(const descriptor_entry& opened) {
+int open_descriptor(descriptor_entry opened, bool blocks) {
+  opened.blocks = &blocking_flags[next_descriptor_index()];
+  writes(opened.blocks, sizeof blocks);
+  *opened.blocks = blocks;
+  return open_duplicate(opened);
+}
+
+int open_duplicate(const descriptor_entry& original) {
   const int descriptor = first_descriptor + next_descriptor_index();
   ++all_channels->opened[this_execution().current_thread()];
-  change_descriptor(descriptor, opened);
+  change_descriptor(descriptor, original);
   return descriptor;
 }
 

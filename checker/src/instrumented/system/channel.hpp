@@ -18,8 +18,8 @@ struct channel {
   kind type = kind::pipe;
   std::uint64_t count = 0;
   std::string bytes;
-  bool has_reader = true;
-  bool has_writer = true;
+  int readers = 1;  // open descriptors for each end of a pipe
+  int writers = 1;
   thread_set pollers = 0;
 
   // Of POLLIN, POLLOUT, POLLHUP and POLLERR, for a descriptor that can read or write it.
@@ -30,7 +30,7 @@ struct descriptor_entry {
   int channel = -1;  // or none, if it is not open
   bool can_read = false;
   bool can_write = false;
-  bool blocks = true;
+  bool* blocks = nullptr;  // shared with its duplicates
 };
 
 // Makes a channel, and returns its number.
@@ -44,7 +44,8 @@ void wait_for_any_change(bool may_time_out);
 
 // Whether it is in the range of those that the model's own channels have.
 bool is_models_descriptor(int descriptor);
-int open_descriptor(const descriptor_entry& opened);
+int open_descriptor(descriptor_entry opened, bool blocks);
+int open_duplicate(const descriptor_entry& original);
 // An entry is memory, so a use that is not ordered with its opening or closing is a race.
 descriptor_entry look_up_descriptor(int descriptor);
 void change_descriptor(int descriptor, const descriptor_entry& changed);

@@ -62,6 +62,11 @@ int init_condition(pthread_cond_t* condition, const pthread_condattr_t* attribut
 int destroy_condition(pthread_cond_t* condition) {
   uses_condition(condition);
   writes(condition, sizeof *condition);
+  exact::execution& run = this_execution();
+  if (!run.is_replaying() && run.latest_value(condition, value_kind::condition) != 0) {
+    run.fail_and_go_on(failure_kind::use_after_destroy,
+                       "a condition variable is destroyed while a thread waits on it", caller());
+  }
   mark_destroyed(condition);
   return 0;
 }

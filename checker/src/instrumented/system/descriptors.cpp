@@ -1,4 +1,4 @@
-// Making, reading, writing and closing pipes and eventfds.
+// Making, using, duplicating and closing pipes and eventfds.
 #include <fcntl.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -22,8 +22,8 @@ int make_pipe_with(int* ends, int flags) {
   const int made = make_channel(channel::kind::pipe, 0);
   const bool blocks = (flags & O_NONBLOCK) == 0;
   writes(ends, 2 * sizeof *ends);
-  ends[0] = open_descriptor({made, true, false, blocks});
-  ends[1] = open_descriptor({made, false, true, blocks});
+  ends[0] = open_descriptor({made, true, false}, blocks);
+  ends[1] = open_descriptor({made, false, true}, blocks);
   return 0;
 }
 
@@ -32,7 +32,12 @@ int make_pipe(int* ends) { return make_pipe_with(ends, 0); }
 int make_eventfd(unsigned count, int flags) {
   const auto type =
       (flags & EFD_SEMAPHORE) != 0 ? channel::kind::semaphore : channel::kind::counter;
-  return open_descriptor({make_channel(type, count), true, true, (flags & EFD_NONBLOCK) == 0});
+  return open_descriptor({make_channel(type, count), true, true}, (flags & EFD_NONBLOCK) == 0);
+}
+
+bool blocks_on(const descriptor_entry& entry) {
+  reads(entry.blocks, sizeof *entry.blocks);
+  return *entry.blocks;
 }
 
 // Makes the attempt under the channel's lock, and again after each change while it would block.
@@ -46,7 +51,7 @@ ssize_t transfer(const descriptor_entry& entry, Attempt attempt) {
       announce_change(entry.channel);
       return done;
     }
-    if (done == would_block && entry.blocks) {
+    if (done == would_block && blocks_on(entry)) {
       queue.sleep(asleep, false);
       continue;
     }
@@ -61,7 +66,7 @@ ssize_t read_descriptor(int descriptor, void* buffer, std::size_t size) {
   watch_for_loop({static_cast<std::uint64_t>(descriptor), size});
   return transfer(entry, [&](channel& from) -> ssize_t {
     if (from.type == channel::kind::pipe) {
-      if (from.bytes.empty() || size == 0) return from.has_writer && size != 0 ? would_block : 0;
+      if (from.bytes.empty() || size == 0) return from.writers != 0 && size != 0 ? would_block : 0;
       const std::size_t taken = std::min(size, from.bytes.size());
       writes(buffer, taken);
       from.bytes.copy(static_cast<char*>(buffer), taken);
@@ -79,7 +84,7 @@ ssize_t read_descriptor(int descriptor, void* buffer, std::size_t size) {
 }
 
 ssize_t write_to_pipe(channel& to, const char* bytes, std::size_t size) {
-  if (!to.has_reader) {
+  if (to.readers == 0) {
     this_execution().fail(failure_kind::crash, "a write to a pipe that nobody can read (SIGPIPE)",
                           caller());
   }
@@ -115,7 +120,7 @@ ssize_t write_descriptor(int descriptor, const void* buffer, std::size_t size) {
     });
     if (done < 0) return done;
     written += done;
-    if (written == size || !is_pipe || !entry.blocks) return static_cast<ssize_t>(written);
+    if (written == size || !is_pipe || !blocks_on(entry)) return static_cast<ssize_t>(written);
   }
 }
 
@@ -127,29 +132,41 @@ int write_eventfd(int descriptor, eventfd_t count) {
   return write_descriptor(descriptor, &count, sizeof count) < 0 ? -1 : 0;
 }
 
+// An eventfd has no ends to count.
+void count_pipe_end(const descriptor_entry& entry, int change) {
+  if (entry.can_read && entry.can_write) return;
+  queue_of_channel(entry.channel).lock();
+  channel& changed = channel_at(entry.channel);
+  (entry.can_read ? changed.readers : changed.writers) += change;
+  announce_change(entry.channel);
+}
+
+int duplicate_descriptor(int descriptor) {
+  const descriptor_entry entry = look_up_descriptor(descriptor);
+  if (entry.channel < 0) return fail_with(EBADF);
+  count_pipe_end(entry, 1);
+  return open_duplicate(entry);
+}
+
 int close_descriptor(int descriptor) {
   const descriptor_entry entry = look_up_descriptor(descriptor);
   if (entry.channel < 0) return fail_with(EBADF);
   change_descriptor(descriptor, {});
-  if (entry.can_read && entry.can_write) return 0;
-  queue_of_channel(entry.channel).lock();
-  channel& closed = channel_at(entry.channel);
-  (entry.can_read ? closed.has_reader : closed.has_writer) = false;
-  announce_change(entry.channel);
+  count_pipe_end(entry, -1);
   return 0;
 }
 
 int control_descriptor(int descriptor, int command, long argument) {
-  descriptor_entry entry = look_up_descriptor(descriptor);
+  const descriptor_entry entry = look_up_descriptor(descriptor);
   if (entry.channel < 0) return fail_with(EBADF);
   if (command == F_GETFD || command == F_SETFD) return 0;
   if (command == F_GETFL) {
     const int access = !entry.can_write ? O_RDONLY : entry.can_read ? O_RDWR : O_WRONLY;
-    return access | (entry.blocks ? 0 : O_NONBLOCK);
+    return access | (blocks_on(entry) ? 0 : O_NONBLOCK);
   }
   if (command != F_SETFL) refuse("fcntl with a command that does not get or set flags");
-  entry.blocks = (argument & O_NONBLOCK) == 0;
-  change_descriptor(descriptor, entry);
+  writes(entry.blocks, sizeof *entry.blocks);
+  *entry.blocks = (argument & O_NONBLOCK) == 0;
   return 0;
 }
 
@@ -162,6 +179,7 @@ FENCEPOST_REPLACE(read, &read_descriptor);
 FENCEPOST_REPLACE(write, &write_descriptor);
 FENCEPOST_REPLACE(eventfd_read, &read_eventfd);
 FENCEPOST_REPLACE(eventfd_write, &write_eventfd);
+FENCEPOST_REPLACE(dup, &duplicate_descriptor);
 FENCEPOST_REPLACE(close, &close_descriptor);
 FENCEPOST_REPLACE(fcntl, &control_descriptor);
 FENCEPOST_REPLACE(fcntl64, &control_descriptor);
