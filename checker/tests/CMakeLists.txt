@@ -85,10 +85,12 @@ if(TARGET fencepost_instrumented_main)
   fencepost_checker_test(hooked_seam)
   set_target_properties(hooked_seam_tests PROPERTIES FENCEPOST_CELLS_ONLY OFF)
   fencepost_checker_test(instrumented)
-  add_dependencies(instrumented_tests instrumented_fixture generated_instrumented generated_seam)
+  add_dependencies(instrumented_tests
+    instrumented_fixture system_fixture generated_instrumented generated_seam)
   target_link_libraries(instrumented_tests PRIVATE nlohmann_json::nlohmann_json)
   target_compile_definitions(instrumented_tests PRIVATE
     CLI_FIXTURE="$<TARGET_FILE:instrumented_fixture>"
+    SYSTEM_FIXTURE="$<TARGET_FILE:system_fixture>"
     GENERATED_INSTRUMENTED="$<TARGET_FILE:generated_instrumented>"
     GENERATED_SEAM="$<TARGET_FILE:generated_seam>"
     INSTRUMENTED_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/instrumented/fixture")

@@ -60,7 +60,7 @@ namespace detail {
 void run_threads(const thread_group& group);
 // It returns only in the middle of a cycle, where a store that follows may already have been seen.
 #ifdef __clang_analyzer__
-[[noreturn]]
+__attribute__((analyzer_noreturn))
 #endif
 void check_failed(std::string_view message, place where);
 // Whether this run's values are only guesses. What it does is then no part of any execution.

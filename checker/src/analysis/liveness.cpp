@@ -14,10 +14,16 @@ namespace {
 // locks and unlocks of loops that poll under a mutex.
 bool would_read_the_same_again(const event& read, const thread_waits& waits) {
   const std::vector<event*>& co = read.loc->co;
-  return std::all_of(co.begin() + read.source->co_index + 1, co.end(), [&](const event* write) {
-    const thread_wait& writer = waits[write->thread];
-    if (writer.why == waiting::spinning && write->index > writer.mark) return true;
-    return write->rmw && write->value == write->prev->value;
+  const auto is_in_loop = [&](const event& write) {
+    const thread_wait& writer = waits[write.thread];
+    return writer.why == waiting::spinning && write.index > writer.mark;
+  };
+  // Loops that only get in each other's way, as those of std::lock can, need not do so again.
+  const event& source = *read.source;
+  if (source.thread != read.thread && is_in_loop(source) && source.value != co.back()->value)
+    return false;
+  return std::all_of(co.begin() + source.co_index + 1, co.end(), [&](const event* write) {
+    return is_in_loop(*write) || (write->rmw && write->value == write->prev->value);
   });
 }
 

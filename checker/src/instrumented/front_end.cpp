@@ -62,6 +62,7 @@ void front_end::call_body() {
   memory_.begin_run();
   reuse_.begin_run();
   threads_.run_main(context().body);
+  require_no_holds_of_ended_threads();
 }
 
 void front_end::freeing(const void* block, std::size_t size, place where) {

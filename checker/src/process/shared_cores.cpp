@@ -47,7 +47,7 @@ std::string shared_cores::pop(std::size_t size) {
 }
 
 bool shared_cores::add(std::uint64_t identity, std::string_view core) {
-  const spin_guard guard(locked_);
+  const spin_guard held(locked_);
   identity = std::max<std::uint64_t>(identity, 1);  // zero marks a free slot
   std::uint64_t* const slot = slot_for(identity);
   if (slot != nullptr && *slot == identity) return true;
@@ -64,7 +64,7 @@ bool shared_cores::add(std::uint64_t identity, std::string_view core) {
 }
 
 std::optional<std::string> shared_cores::take() {
-  const spin_guard guard(locked_);
+  const spin_guard held(locked_);
   if (front_ == back_) return std::nullopt;
   std::size_t size = 0;
   std::memcpy(&size, pop(sizeof size).data(), sizeof size);

@@ -39,8 +39,8 @@ void model_state::label(const void* object, std::string_view name) {
   labels_[object] = name;
 }
 
-void model_state::label_unless_labelled(const void* object, std::string name) {
-  if (!name.empty()) labels_.try_emplace(object, std::move(name));
+void model_state::label_unless_labelled(const void* object, const std::string& name) {
+  if (!name.empty()) labels_.try_emplace(object, name);
 }
 
 bool model_state::preserve(void* address, std::size_t size) {

@@ -43,7 +43,7 @@ class model_state {
   void start_describing() { describing_ = true; }
   bool is_describing() const { return describing_; }
   const std::map<const void*, std::string>& labels() const { return labels_; }
-  void label_unless_labelled(const void* object, std::string name);
+  void label_unless_labelled(const void* object, const std::string& name);
   const std::string& outcome() const { return threads_[0].observed; }
 
  private:

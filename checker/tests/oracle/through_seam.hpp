@@ -134,7 +134,7 @@ inline result explore_through_seam(const program& subject, const search_options&
   const auto body = [&] {
     run_through_seam(subject);
     // Guards may skip all that the threads do, and the search would then be called vacuous.
-    parallel([] { const cell<int> used; });
+    parallel([] { [[maybe_unused]] const cell<int> used; });
   };
   return explore(body, {.spurious = subject.spurious, .memory_model = "rc11"}, search);
 }

@@ -74,18 +74,18 @@ inline void plain_memory::note_effects(const void* address, std::size_t size, st
     if (budget < -64) budget = thread_state::plain_accesses_between_looks;
     if (kind == memory_access::reads) watch_for_loop_on(address);
   }
-  const std::uintptr_t code = this_thread().entry().return_address();
-  record(address, size, kind, code);
-  if (!lifetimes::is_known_alive(address)) lives_.check(address, code);
+  record(address, size, kind, this_thread().entry().return_address());
   note_effects(address, size, kind);
 }
 
 void plain_memory::access(const void* address, std::size_t size, std::uint8_t kind) {
-  if (--this_thread().plain_budget < 0 || !lifetimes::is_known_alive(address) ||
-      !record_quickly(address, size, kind)) {
-    return access_slowly(address, size, kind);
+  if (--this_thread().plain_budget < 0 || !record_quickly(address, size, kind)) {
+    access_slowly(address, size, kind);
+  } else {
+    note_effects(address, size, kind);
   }
-  note_effects(address, size, kind);
+  if (!lifetimes::is_known_alive(address))
+    lives_.check(address, this_thread().entry().return_address());
 }
 
 void plain_memory::operation(const void* address, std::size_t size, bool writes,

@@ -33,7 +33,7 @@ class plain_memory {
   void before_write(const void* address, std::size_t size) { undo_.before_write(address, size); }
   void freeing(const void* block, std::size_t size, place where);
   // The life of these bytes ends, which counts as a write that nothing may follow.
-  void check_end_of(const void* start, std::size_t size, place where);
+  void check_end_of(const void* block, std::size_t size, place where);
   // A freed block has been allocated again, which writes it.
   void reused(const void* block, std::size_t size, place where);
   lifetimes& lives() { return lives_; }

@@ -1,5 +1,7 @@
 #include "instrumented/system/condition_variable.hpp"
 
+#include <array>
+
 #include "exact/locks.hpp"
 #include "instrumented/system/call.hpp"
 #include "instrumented/system/clock.hpp"
@@ -12,6 +14,25 @@ namespace {
 void uses_condition(const pthread_cond_t* condition) {
   uses_object(condition);
   require_alive(condition, "condition variable");
+}
+
+// By thread, of its latest wait.
+struct condition_use {
+  const void* condition;
+  const void* mutex;
+};
+constinit per_run<std::array<condition_use, thread_numbers>> condition_uses;
+
+void require_same_mutex(const void* condition, const void* mutex) {
+  exact::execution& run = this_execution();
+  (*condition_uses)[run.current_thread()] = {condition, mutex};
+  if (run.is_replaying()) return;
+  for (const int waiter : each_thread(run.latest_value(condition, value_kind::condition))) {
+    const condition_use& other = (*condition_uses)[waiter];
+    if (other.condition == condition && other.mutex != mutex) {
+      misuse("threads wait on one condition variable with different mutexes");
+    }
+  }
 }
 
 int wait_on(pthread_cond_t* condition, pthread_mutex_t* mutex) {
@@ -36,6 +57,7 @@ int wait_on_condition(pthread_cond_t* condition, pthread_mutex_t* mutex, const t
   if (deadline != nullptr && !is_valid(deadline)) return EINVAL;
   const hold* const held = own_hold_of(mutex);
   if (held == nullptr && reports_errors(mutex)) return EPERM;
+  require_same_mutex(condition, mutex);
   this_thread().loops.changed();
   // A wait undoes only one of a recursive mutex's locks, so the mutex may stay held.
   const bool stays_held = held != nullptr && held->depth > 1;

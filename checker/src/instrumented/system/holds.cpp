@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "instrumented/system/call.hpp"
+#include "runtime/symbols.hpp"
 
 namespace fencepost::detail::instrumented {
 namespace {
@@ -25,7 +26,8 @@ void add_hold(const void* lock, bool is_shared) {
   this_run().memory().lives().watch_own(lock);
   if (hold* held = own_hold_of(lock)) return void(++held->depth);
   const ordinary_heap scope;
-  all_holds->push_back({lock, this_execution().current_thread(), 1, is_shared});
+  all_holds->push_back({lock, this_execution().current_thread(),
+                        this_thread().entry().return_address(), 1, is_shared});
 }
 
 void drop_hold(const void* lock) {
@@ -42,6 +44,14 @@ void require_no_holds_within(const void* start, std::size_t size, place where) {
     if (!ending.holds(reinterpret_cast<std::uintptr_t>(each.lock))) continue;
     return this_execution().fail_and_go_on(failure_kind::use_after_destroy,
                                            "a lock is destroyed while a thread holds it", where);
+  }
+}
+
+void require_no_holds_of_ended_threads() {
+  for (const hold& each : *all_holds) {
+    if (each.thread == 0 || !is_library_code(each.code)) continue;
+    return this_execution().fail_and_go_on(
+        failure_kind::misuse, "a thread ended while it held a lock", {nullptr, each.code});
   }
 }
 

@@ -109,6 +109,8 @@ int lock_mutex(pthread_mutex_t* mutex, locking how) {
     add_hold(mutex);
     return 0;
   }
+  if (how == locking::tries_weakly && own_hold_of(mutex) != nullptr)
+    misuse("a thread tries to lock a mutex that it already holds");
   return acquire_bare_lock(mutex, how) ? 0 : EBUSY;
 }
 

@@ -40,13 +40,14 @@ void core_run::prepare_whole(const core& followed) {
 int core_run::find_step(const announcement& next) const {
   const std::vector<int>& left = threads_[next.thread].left;
   int alike = core_step::none;
-  for (auto index = left.rbegin(); index != left.rend(); ++index) {
-    const core_step& step = steps_[*index];
+  for (std::size_t place = left.size(); place > 0; --place) {
+    const int index = left[place - 1];
+    const core_step& step = steps_[index];
     // A core that was stored has no addresses, and can only be followed step by step.
-    if (!followed_->has_addresses) return step.op == next.op ? *index : core_step::none;
+    if (!followed_->has_addresses) return step.op == next.op ? index : core_step::none;
     if (step.op != next.op || step.access.address != next.address) continue;
-    if (step.at == next.at) return *index;
-    if (alike == core_step::none && step.access.operand == next.operand) alike = *index;
+    if (step.at == next.at) return index;
+    if (alike == core_step::none && step.access.operand == next.operand) alike = index;
   }
   return alike;
 }

@@ -11,7 +11,7 @@ namespace {
 
 class story {
  public:
-  explicit story(const graph& searched) : graph_(searched) {
+  explicit story(const graph& searched) {
     core_ = core::of(searched, nullptr, events_);
     for (const auto& [read, write] : searched.dependencies()) {
       core_.dependencies.push_back({index_of(read), index_of(write)});
@@ -95,7 +95,6 @@ class story {
     return true;
   }
 
-  const graph& graph_;
   std::vector<const event*> events_;  // of the core's steps
   core core_;
   std::vector<cycle_link> links_;
