@@ -75,6 +75,7 @@ target_include_directories(fencepost_hook_flags SYSTEM INTERFACE ${assert_header
 #   g++ at -O1       less the passes that drop an unused read or write, and its race with it
 #   large-stack-*    g++ inlines no function that has variables in memory, so that their end is seen
 #   clang at -O0     since optimising it turns an unused exchange into a store, and merges sites
+#   capture tracking is off, since clang takes a member of a local for private when the whole is shared
 set(gcc $<OR:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<COMPILE_LANG_AND_ID:C,GNU>>)
 set(clang $<OR:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANG_AND_ID:C,Clang>>)
 target_compile_options(fencepost_hook_flags INTERFACE
@@ -86,6 +87,7 @@ target_compile_options(fencepost_hook_flags INTERFACE
   "$<${gcc}:-fno-inline-functions-called-once;--param=large-stack-frame=0;--param=large-stack-frame-growth=0>"
   "$<${clang}:-O0>"
   "$<${clang}:SHELL:-mllvm -tsan-instrument-read-before-write>"
+  "$<${clang}:SHELL:-mllvm -capture-tracking-max-uses-to-explore=0>"
   "$<$<OR:${gcc},${clang}>:SHELL:-include fencepost/instrumented/prelude.h>")
 # One SHELL group, or CMake would drop its second half as a repeat. Coverage counters would race.
 fencepost_override_users(fencepost_hook_flags COMPILE "SHELL:-fno-sanitize=all -fsanitize=thread")
