@@ -188,5 +188,32 @@ TEST(cycles, give_the_same_counts_in_shares) {
   }
 }
 
+// On the way to this cycle the CAS needs a retry, whose write the last load reads, and then does
+// not.
+TEST(cycles, a_load_follows_its_threads_cas_when_a_retry_falls_away) {
+  const auto body = [] {
+    constexpr auto order = std::memory_order_relaxed;
+    atomic<int> flag{0};
+    atomic<int> word{0};
+    bool saw_both = false;
+    bool undid_at_once = false;
+    parallel(
+        [&] {
+          saw_both = flag.load(order) == 1 && word.load(order) == 1;
+          word.store(3, order);
+        },
+        [&] {
+          int seen = word.load(order);
+          const int first = seen;
+          while (!word.compare_exchange_strong(seen, seen ^ 3, order, order)) continue;
+          undid_at_once = word.load(order) == 0 && first == 3;
+          flag.store(1, order);
+        },
+        [&] { word.store(1, order); });
+    if (saw_both && undid_at_once) reach("the cycle");
+  };
+  EXPECT_EQ(explore(body, {.must_reach = {"the cycle"}}).verdict, verdict::exhausted);
+}
+
 }  // namespace
 }  // namespace fencepost::test

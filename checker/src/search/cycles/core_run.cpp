@@ -167,7 +167,11 @@ event& core_run::stand_in_for(const event& read, int index) const {
 
 void core_run::give_source(event& read, int index) {
   core_step& step = steps_[index];
-  if (index >= followed_->size()) {
+  // Its own thread has not made the write that it read, as when a retry is no longer needed.
+  const bool lost_source = probe_ == nullptr && step.source != core_step::none &&
+                           steps_[step.source].thread == read.thread &&
+                           records_[step.source].write == nullptr;
+  if (index >= followed_->size() || lost_source) {
     step.source = latest_known_write(read);
     if (step.source != core_step::none) step.value = steps_[step.source].written;
   } else if (threads_[read.thread].has_new_write) {
