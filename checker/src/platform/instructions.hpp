@@ -18,7 +18,8 @@ struct memory_operand {
   int index = no_register;
   int scale = 0;
   std::uintptr_t displacement = 0;
-  bool is_global = false;  // the displacement is the whole address
+  bool is_global = false;       // the displacement is the whole address
+  bool is_given_local = false;  // of its own frame, and the last call was given its address
   std::size_t size = 0;
   bool writes = false;
 
@@ -40,7 +41,8 @@ struct instruction {
   bool is_wide_cas = false;        // a compare-and-swap of two words
   std::uintptr_t call_target = 0;  // zero if it is known only when the call runs
   std::uint64_t second_argument = 0;
-  // Leaves out thread-local storage, and ordinary accesses to the function's own frame.
+  // Leaves out thread-local storage, and ordinary accesses to the function's own frame, but for
+  // one that `is_given_local`.
   std::vector<memory_operand> operands;
 };
 

@@ -51,6 +51,11 @@ class function_scanner {
     std::vector<platform::memory_operand> unseen;
     for (const platform::memory_operand& used : next.operands) {
       if (used.is_global && is_constant(used.displacement)) continue;
+      if (used.is_given_local) {
+        // It needs no breakpoint, but what its hook granted must not pass to a later access.
+        announced_.covers(used.size, used.writes);
+        continue;
+      }
       if (atomic || !is_announced(used, next.address)) unseen.push_back(used);
     }
     const bool is_system_call = next.kind == platform::instruction_kind::system_call;

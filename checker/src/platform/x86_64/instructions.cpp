@@ -7,6 +7,8 @@
 #include <cstring>
 #include <span>
 
+#include "platform/x86_64/frame_addresses.hpp"
+
 namespace fencepost::detail::platform {
 namespace {
 
@@ -72,6 +74,7 @@ class function_decoder {
     if (decoded_.mnemonic == ZYDIS_MNEMONIC_CALL) {
       found_.kind = instruction_kind::call;
       found_.call_target = call_target(address + decoded_.length);
+      locals_.note_call();
       return true;
     }
     if (is_system_call()) {
@@ -122,7 +125,8 @@ class function_decoder {
           decoded_.raw.imm[0].value.u == 0) {
         found_.is_fence = true;
       }
-      if ((on_stack && !locked) || memory.segment == ZYDIS_REGISTER_FS) continue;
+      const bool is_given_local = on_stack && !locked && locals_.is_given_local(operand);
+      if ((on_stack && !locked && !is_given_local) || memory.segment == ZYDIS_REGISTER_FS) continue;
       const bool is_global = memory.base == ZYDIS_REGISTER_RIP;
       found_.operands.push_back(
           {.base = context_index(memory.base),
@@ -130,13 +134,17 @@ class function_decoder {
            .scale = memory.scale,
            .displacement = (is_global ? next : 0) + memory.disp.value,
            .is_global = is_global,
+           .is_given_local = is_given_local,
            .size = operand.size / 8U,
            .writes = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0});
     }
+    if (has_frame_ && decoded_.operand_count >= 2)
+      locals_.follow(decoded_.mnemonic, operands[0], operands[1]);
   }
 
   instruction found_;
   bool has_frame_ = false;
+  frame_addresses locals_;
   ZydisDecoder decoder_{};
   ZydisDecoderContext context_{};
   ZydisDecodedInstruction decoded_{};
