@@ -170,6 +170,14 @@ void recorder::commit_access(event& added) {
   }
 }
 
+event& recorder::commit_read(event& added) {
+  if (has_leaders_) added.leader = leader_of(added);
+  note_possible_cycles(added);
+  place_read(added);
+  commit_access(added);
+  return added;
+}
+
 site& recorder::use_site(const order_ref& order, access_kind access, bool cas_failure) {
   site& used = context_.sites.find(order, access, cas_failure);
   if (!used.legal) [[unlikely]] {
@@ -243,11 +251,7 @@ event& recorder::add_internal_read(const internal_op& op, place where) {
   added.access.expected = op.expected;
   added.access.rule = op.rule;
   added.access.rule.updates = allowed_here(op.rule.updates);
-  if (has_leaders_) added.leader = leader_of(added);
-  note_possible_cycles(added);
-  place_read(added);
-  commit_access(added);
-  return added;
+  return commit_read(added);
 }
 
 event& recorder::add_internal_write(const internal_op& op, place where) {
@@ -284,11 +288,7 @@ event& recorder::add_transition(const transition_op& op, place where) {
   added.success_site = success;
   added.failure_site = failure;
   added.access = {op.address, op.operand, op.expected, op.type, object_kind::atomic, rule, op.rule};
-  if (has_leaders_) added.leader = leader_of(added);
-  note_possible_cycles(added);
-  place_read(added);
-  commit_access(added);
-  return added;
+  return commit_read(added);
 }
 
 void recorder::add_notify(const internal_op& op, value_type type, place where) {

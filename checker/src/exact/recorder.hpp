@@ -62,6 +62,7 @@ class recorder {
                        value_type type, place where, const site* at = nullptr,
                        std::uint64_t operand = 0);
   void commit_access(event& added);
+  event& commit_read(event& added);
   void note_caller(const event& added);
   location& locate(const void* address, value_type type);
   site& use_site(const order_ref& order, access_kind access, bool cas_failure = false);

@@ -109,8 +109,7 @@ result explore(const std::function<void()>& body, const model_options& options,
             .verdict = verdict::failed,
             .failure = failure{.kind = failure_kind::misuse, .message = fault, .summary = fault}};
   }
-  const bool suits_any_engine = search.is_exhaustive() || (search.schedule && search.samples == 0);
-  if (search.engine != engine::rc11 && (search.share || !suits_any_engine)) {
+  if (search.engine != engine::rc11 && (search.share || search.samples != 0)) {
     return {.engine = search.engine,
             .verdict = verdict::skipped,
             .ok = true,
