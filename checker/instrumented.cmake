@@ -81,12 +81,13 @@ set(clang $<OR:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANG_AND_ID:C,Clang>>)
 target_compile_options(fencepost_hook_flags INTERFACE
   -fsanitize=thread -g -fno-builtin -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-plt
   -fno-jump-tables -fno-lto -mcx16 -U_FORTIFY_SOURCE -falign-functions=64
-  "$<${gcc}:-O1;-Wno-tsan;-fno-allocation-dce>"
+  "$<${gcc}:-O1;-Wno-tsan;-fno-allocation-dce;--param=tsan-distinguish-volatile=1>"
   "$<${gcc}:-fno-tree-dce;-fno-tree-dse;-fno-ipa-pure-const;-fno-ipa-modref>"
   "$<${gcc}:-fno-ipa-reference-addressable>"
   "$<${gcc}:-fno-inline-functions-called-once;--param=large-stack-frame=0;--param=large-stack-frame-growth=0>"
   "$<${clang}:-O0>"
   "$<${clang}:SHELL:-mllvm -tsan-instrument-read-before-write>"
+  "$<${clang}:SHELL:-mllvm -tsan-distinguish-volatile>"
   "$<${clang}:SHELL:-mllvm -capture-tracking-max-uses-to-explore=0>"
   "$<$<OR:${gcc},${clang}>:SHELL:-include fencepost/instrumented/prelude.h>")
 # One SHELL group, or CMake would drop its second half as a repeat. Coverage counters would race.

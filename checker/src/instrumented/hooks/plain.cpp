@@ -30,7 +30,11 @@ void updates_vtable(void* const* address, const void* table) {
 #define FENCEPOST_FOR_EACH_SIZE(apply) \
   apply(__tsan_, 1) apply(__tsan_, 2) apply(__tsan_, 4) apply(__tsan_, 8) apply(__tsan_, 16) \
   apply(__tsan_unaligned_, 2) apply(__tsan_unaligned_, 4) apply(__tsan_unaligned_, 8) \
-  apply(__tsan_unaligned_, 16)
+  apply(__tsan_unaligned_, 16) \
+  apply(__tsan_volatile_, 1) apply(__tsan_volatile_, 2) apply(__tsan_volatile_, 4) \
+  apply(__tsan_volatile_, 8) apply(__tsan_volatile_, 16) apply(__tsan_unaligned_volatile_, 2) \
+  apply(__tsan_unaligned_volatile_, 4) apply(__tsan_unaligned_volatile_, 8) \
+  apply(__tsan_unaligned_volatile_, 16)
 // clang-format on
 
 #define FENCEPOST_ACCESS_HOOKS(prefix, size)                        \
