@@ -64,6 +64,9 @@ struct model_options {
   bool check_leaks = false;
   std::string claim{};  // what the model shows, in a sentence, for the ledger
   memory_model_choice memory_model{};
+  // These two are for code outside the C++ memory model. See docs/assumptions.md.
+  bool assume_x86 = false;
+  std::vector<std::string> tolerate_races_in{};
 };
 
 // Lets another thread or process watch a search and stop it.

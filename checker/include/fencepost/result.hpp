@@ -100,6 +100,9 @@ struct result {
   std::set<std::string> facts{};
   // With search_options::share: it found one more, so every share has to start again with `facts`.
   bool must_restart = false;
+
+  // What the user declared, and the verdict rests on: "assume-x86", "tolerate-races-in FUNCTION".
+  std::set<std::string> assumptions{};
 };
 
 }  // namespace fencepost

@@ -60,6 +60,7 @@ json models_json(const std::vector<surveyed_model>& models) {
   for (const surveyed_model& each : models) {
     listed.push_back({{"name", each.name()},
                       {"memory_model", detail::memory_model_json(each.found.memory_model)},
+                      {"assumptions", each.found.assumptions},
                       {"verdict", to_string(each.found.verdict)},
                       {"message", each.found.message},
                       {"memory", each.found.memory},

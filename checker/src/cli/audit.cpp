@@ -5,6 +5,7 @@
 #include "audit/advice.hpp"
 #include "audit/findings.hpp"
 #include "audit/wording.hpp"
+#include "cli/assumptions.hpp"
 #include "cli/ci_reports.hpp"
 #include "cli/command.hpp"
 #include "cli/selection.hpp"
@@ -15,6 +16,7 @@ namespace {
 
 struct audit_arguments {
   std::vector<std::string> filters;
+  declared_assumptions assumed;
   audit::search_settings settings{.on_progress = show_progress};
   bool suggest = false;
   bool json = false;
@@ -30,14 +32,15 @@ std::string audit_text(const audit::report& audited, const std::optional<audit::
       text += '\n' + audit::site_text(each, options);
     }
   } else if (!suggested) {
-    text += audit::site_findings(audited, memory_model_option(arguments.settings.memory_model));
+    text += audit::site_findings(audited, memory_model_option(arguments.settings.memory_model) +
+                                              arguments.assumed.as_options());
   }
   if (suggested) text += '\n' + audit::suggestion_text(*suggested, audited);
   return text + '\n' + audit::summary_text(audited);
 }
 
 exit_status run_audit(const audit_arguments& arguments, const std::string& program) {
-  const std::vector<model> models = select_models(arguments.filters);
+  const std::vector<model> models = arguments.assumed.added_to(select_models(arguments.filters));
   const auto scope =
       arguments.filters.empty() ? audit::scope::whole_program : audit::scope::filtered;
   const auto surveyed = audit::survey_as_written(models, arguments.settings);
@@ -66,6 +69,8 @@ command audit_command() {
               flag("--suggest", "Also find a set of weakenings that holds as a whole",
                    arguments->suggest),
               memory_model_parameter(arguments->settings.memory_model),
+              arguments->assumed.x86_parameter(),
+              arguments->assumed.tolerate_parameter(),
               time_limit_parameter(arguments->settings.time_limit),
               jobs_parameter(arguments->settings.jobs),
               flag("--json", "Print one JSON object instead of text", arguments->json),

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "audit/findings.hpp"
+#include "cli/assumptions.hpp"
 #include "cli/ci_reports.hpp"
 #include "cli/command.hpp"
 #include "cli/extent.hpp"
@@ -16,6 +17,7 @@ namespace {
 
 struct check_arguments {
   std::vector<std::string> filters;
+  declared_assumptions assumed;
   std::string engines = "all";
   std::optional<fencepost::memory_model> memory_model;
   double time_limit = 0;
@@ -52,7 +54,7 @@ std::size_t widest_name(const std::vector<model>& models) {
 }
 
 exit_status run_check(const check_arguments& arguments, const std::string& program) {
-  const std::vector<model> models = select_models(arguments.filters);
+  const std::vector<model> models = arguments.assumed.added_to(select_models(arguments.filters));
   const std::vector<detail::search_job> jobs = plan_searches(models, arguments);
   const std::size_t name_width = widest_name(models);
 
@@ -96,6 +98,8 @@ command check_command() {
               choice("--engine", {"rc11", "relacy", "all"}, "The engines to run (default: all)",
                      arguments->engines),
               memory_model_parameter(arguments->memory_model),
+              arguments->assumed.x86_parameter(),
+              arguments->assumed.tolerate_parameter(),
               time_limit_parameter(arguments->time_limit),
               jobs_parameter(arguments->jobs),
               arguments->extent.shard_parameter(),

@@ -28,7 +28,12 @@ void declare(CLI::App& parser, const parameter& declared) {
   };
   CLI::Option* const option = parser.add_option(declared.name, accept_all, declared.help);
   option->type_name(declared.value_name)->required(declared.required);
-  if (declared.repeated) option->expected(1, -1)->allow_extra_args();
+  if (!declared.repeated) return;
+  if (declared.name.starts_with('-')) {
+    option->take_all();
+  } else {
+    option->expected(1, -1)->allow_extra_args();
+  }
 }
 
 void declare(CLI::App& parser, const std::vector<command>& commands) {

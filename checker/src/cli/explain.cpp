@@ -6,6 +6,7 @@
 
 #include "audit/audit.hpp"
 #include "audit/wording.hpp"
+#include "cli/assumptions.hpp"
 #include "cli/command.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
@@ -19,6 +20,7 @@ namespace {
 struct explain_arguments {
   std::string site;
   std::vector<std::string> filters;
+  declared_assumptions assumed;
   std::string ledger_address = "docs/proofs";
   audit::search_settings settings{.on_progress = show_progress};
 };
@@ -54,7 +56,7 @@ std::string citation(const audit::audited_site& cited, const std::vector<model>&
 }
 
 exit_status run_explain(const explain_arguments& arguments, const std::string& program) {
-  const std::vector<model> models = select_models(arguments.filters);
+  const std::vector<model> models = arguments.assumed.added_to(select_models(arguments.filters));
   const auto surveyed = audit::survey_as_written(models, arguments.settings);
   const std::vector<audit::site> all = audit::sites_in_scope(
       surveyed, arguments.filters.empty() ? audit::scope::whole_program : audit::scope::filtered);
@@ -96,6 +98,8 @@ command explain_command() {
               text("--ledger", "URL", "Where the link finds the ledger (default: docs/proofs)",
                    arguments->ledger_address),
               memory_model_parameter(arguments->settings.memory_model),
+              arguments->assumed.x86_parameter(),
+              arguments->assumed.tolerate_parameter(),
               time_limit_parameter(arguments->settings.time_limit),
               jobs_parameter(arguments->settings.jobs),
           },

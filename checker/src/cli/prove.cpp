@@ -7,6 +7,7 @@
 
 #include "audit/audit.hpp"
 #include "audit/wording.hpp"
+#include "cli/assumptions.hpp"
 #include "cli/command.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
@@ -22,6 +23,7 @@ namespace {
 
 struct prove_arguments {
   std::vector<std::string> filters;
+  declared_assumptions assumed;
   std::string out;
   std::string check;
   audit::search_settings settings{.on_progress = show_progress};
@@ -144,7 +146,8 @@ std::string command_to_write_again(const prove_arguments& arguments, const std::
   for (const std::string& filter : arguments.filters) {
     command += ' ' + detail::shell_word(detail::printable(filter));
   }
-  return command + memory_model_option(arguments.settings.memory_model);
+  return command + memory_model_option(arguments.settings.memory_model) +
+         arguments.assumed.as_options();
 }
 
 std::string differences_text(const std::string& directory,
@@ -207,7 +210,7 @@ void require_one_directory(const prove_arguments& arguments) {
 exit_status run_prove(const prove_arguments& arguments, const std::string& program) {
   require_one_directory(arguments);
   const report_options options{.program = program};
-  const std::vector<model> models = select_models(arguments.filters);
+  const std::vector<model> models = arguments.assumed.added_to(select_models(arguments.filters));
   const auto [checked, surveyed] = search_both_ways(models, arguments);
   if (checked.overall() != detail::standing::holds) {
     print(detail::check_findings(only_problems(checked), options, false) + '\n');
@@ -256,6 +259,8 @@ command prove_command() {
                    arguments->check),
               flag("--strict", "Also fail if a site is removable or unreached", arguments->strict),
               memory_model_parameter(arguments->settings.memory_model),
+              arguments->assumed.x86_parameter(),
+              arguments->assumed.tolerate_parameter(),
               time_limit_parameter(arguments->settings.time_limit),
               jobs_parameter(arguments->settings.jobs),
               flag("--verbose", "Also print each engine's verdict on each model",

@@ -3,6 +3,7 @@
 
 #include "audit/advice.hpp"
 #include "audit/wording.hpp"
+#include "cli/assumptions.hpp"
 #include "cli/command.hpp"
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 struct repair_arguments {
   std::vector<std::string> filters;
+  declared_assumptions assumed;
   audit::search_settings settings{.on_progress = show_progress};
   bool json = false;
 };
@@ -28,7 +30,7 @@ std::vector<model> models_to_repair(const std::vector<std::string>& filters) {
 }
 
 exit_status run_repair(const repair_arguments& arguments, const std::string& program) {
-  const std::vector<model> models = models_to_repair(arguments.filters);
+  const std::vector<model> models = arguments.assumed.added_to(models_to_repair(arguments.filters));
   const audit::repair_report found = audit::repair(models, arguments.settings);
   print(arguments.json ? audit::to_json(found) : audit::repair_text(found, {.program = program}));
   return status_of(found.overall());
@@ -46,6 +48,8 @@ command repair_command() {
           {
               required(texts("FILTER", "Globs on the models' names", arguments->filters)),
               memory_model_parameter(arguments->settings.memory_model),
+              arguments->assumed.x86_parameter(),
+              arguments->assumed.tolerate_parameter(),
               time_limit_parameter(arguments->settings.time_limit),
               jobs_parameter(arguments->settings.jobs),
               flag("--json", "Print one JSON object instead of text", arguments->json),

@@ -11,6 +11,7 @@
 #include "cli/selection.hpp"
 #include "cli/terminal.hpp"
 #include "process/guard.hpp"
+#include "report/memory_models.hpp"
 #include "report/text.hpp"
 #include "report/token.hpp"
 
@@ -61,6 +62,7 @@ exit_status run_replay(replay_arguments arguments, const std::string& program) {
       if (found.memory_model) {
         print(fmt::format("under the memory model {}\n", to_string(*found.memory_model)));
       }
+      if (!found.assumptions.empty()) print(detail::assumed_sentence(found.assumptions) + '\n');
       for (const auto& [site, order] : request.overrides) {
         print(fmt::format("with {} as {} in place of {}\n", detail::printable(site.name),
                           to_string(order), to_string(site.order)));

@@ -95,6 +95,10 @@ std::vector<std::string> losses_of(const model_entry& old, const model_entry& no
   if (old.expect != now.expect && !now.expect.empty()) {
     losses.push_back("now expected to fail with " + prose(now.expect));
   }
+  for (const std::string& each : now.assumptions) {
+    if (std::ranges::count(old.assumptions, each) == 0)
+      losses.push_back("now assumes " + code("--" + each));
+  }
   note_decrease(losses, "threads", old.threads, now.threads);
   note_decrease(losses, "operations", old.operations, now.operations);
   note_decrease(losses, "spurious failures", old.spurious, now.spurious);

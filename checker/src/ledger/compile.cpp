@@ -59,6 +59,8 @@ model_entry enter_model(const model& entered, const detail::check_report& checke
     if (name != entered.name) continue;
     entry.searches.push_back({word_for(found.engine), word_for(found.verdict), found.executions});
     if (found.memory_model) entry.memory_model = word_for(*found.memory_model);
+    entry.assumptions.insert(entry.assumptions.end(), found.assumptions.begin(),
+                             found.assumptions.end());
     if (found.engine != engine::rc11 || found.verdict != verdict::exhausted) continue;
     entry.threads = found.threads;
     entry.operations = found.operations;

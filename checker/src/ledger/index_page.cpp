@@ -106,6 +106,19 @@ std::string memory_model_sentence(const record& recorded) {
       detail::counted(cyclic, "model"), detail::with_commas(strict));
 }
 
+std::string assumption_sentences(const record& recorded) {
+  std::map<std::string, std::uint64_t> models;
+  for (const model_entry& model : recorded.models) {
+    for (const std::string& each : model.assumptions) ++models[each];
+  }
+  std::string text;
+  for (const auto& [assumed, count] : models) {
+    text +=
+        fmt::format("Assumed for {}: {}.\n", detail::counted(count, "model"), code("--" + assumed));
+  }
+  return text;
+}
+
 std::string memory_sentence(const record& recorded) {
   if (recorded.memory == "all") {
     return fmt::format("Memory checked for races: all. The counts are those of {}.\n",
@@ -148,8 +161,8 @@ std::string index_page(const record& recorded) {
       "{}\n\n# Memory-ordering proofs\n\nThe evidence for each memory order, at a link that a "
       "review can cite. [{}]({}) has it as data.\n{}\n{}\n{}\n## Sites\n\n{}",
       page_mark(index_file), record_file, record_file,
-      memory_model_sentence(recorded) + memory_sentence(recorded), markdown_table(suites),
-      reading_guide(recorded), markdown_table(sites));
+      memory_model_sentence(recorded) + assumption_sentences(recorded) + memory_sentence(recorded),
+      markdown_table(suites), reading_guide(recorded), markdown_table(sites));
 }
 
 file_set render(const evidence& compiled) {

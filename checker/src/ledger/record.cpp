@@ -39,6 +39,7 @@ void for_each_field(Entry& entry, Field field) {
     field("claim", entry.claim);
     field("expect", entry.expect);
     field("memory_model", entry.memory_model, memory_model_words);
+    field("assumptions", entry.assumptions);
     field("threads", entry.threads);
     field("operations", entry.operations);
     field("spurious", entry.spurious);
@@ -154,11 +155,12 @@ read_json parse_json(std::string_view text) {
   }
 }
 
-// Format 1 names no memory model, because there was only rc11.
+// Format 1 names no memory model, because there was only rc11, and no assumptions.
 record decode_format_1(read_json& whole) {
   if (const auto models = whole.find("models"); models != whole.end() && models->is_array()) {
     for (read_json& each : *models) {
-      if (each.is_object()) each["memory_model"] = "";
+      if (each.is_object())
+        each.update({{"memory_model", ""}, {"assumptions", read_json::array()}});
     }
   }
   record read;

@@ -47,6 +47,7 @@ struct model_entry {
   std::optional<std::uint64_t> relacy_preemptions{};
   std::vector<search_entry> searches{};
   std::vector<race_entry> load_buffering_races{};
+  std::vector<std::string> assumptions{};
 
   bool operator==(const model_entry&) const = default;
 };

@@ -133,6 +133,8 @@ class page_writer {
     }
     text += counted(model.spurious, "spurious failure") + " per thread\n";
     if (!model.memory_model.empty()) text += "- Memory model: " + model.memory_model + '\n';
+    for (const std::string& each : model.assumptions)
+      text += "- Assumed: " + code("--" + each) + '\n';
     for (const search_entry& each : model.searches) {
       text += fmt::format("- {}: {}\n", each.engine, search_cell(model, each));
     }

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "process/team.hpp"
+#include "runtime/assumptions.hpp"
 #include "runtime/symbols.hpp"
 
 namespace fencepost::detail {
@@ -30,7 +31,9 @@ void name_memory_model(const search_job& job, result& found) {
   const model_options& options = job.searched->options;
   const bool searched = found.engine == engine::rc11 && found.verdict != verdict::skipped &&
                         options.memory_model.unknown.empty() && !job.search.schedule;
-  if (searched && !found.memory_model) found.memory_model = memory_model_of(options, job.search);
+  if (!searched || found.memory_model) return;
+  found.memory_model = memory_model_of(options, job.search);
+  found.assumptions = assumptions::of(options).as_words();
 }
 
 class batch_runner {

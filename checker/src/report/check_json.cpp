@@ -31,6 +31,7 @@ json result_json(const named_result& entry) {
   return {{"name", entry.name},
           {"engine", to_string(found.engine)},
           {"memory_model", memory_model_json(found.memory_model)},
+          {"assumptions", found.assumptions},
           {"verdict", to_string(found.verdict)},
           {"ok", found.ok},
           {"message", found.message},

@@ -4,6 +4,7 @@
 
 #include <fencepost/report.hpp>
 
+#include "report/memory_models.hpp"
 #include "report/text.hpp"
 
 namespace fencepost {
@@ -28,6 +29,7 @@ std::string to_text(const result& found, const report_options& options) {
                                  detail::counted(found.executions, "execution"), found.memory);
   if (found.memory_model) text += fmt::format(", memory model: {}", to_string(*found.memory_model));
   text += '\n';
+  if (!found.assumptions.empty()) text += detail::assumed_sentence(found.assumptions) + '\n';
   if (!found.message.empty()) text += detail::printable_lines(found.message, "  ");
   if (!found.outcomes.empty()) text += "outcomes:\n" + detail::outcome_lines(found);
   for (const load_buffering_race& race : found.load_buffering_races) {

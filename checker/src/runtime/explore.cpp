@@ -9,6 +9,7 @@
 #include <fencepost/model.hpp>
 
 #include "runtime/arena.hpp"
+#include "runtime/assumptions.hpp"
 #include "runtime/model_run.hpp"
 #include "runtime/verdicts.hpp"
 
@@ -25,6 +26,11 @@ std::string fault_in(const model_options& options) {
   }
   if (!options.memory_model.unknown.empty()) {
     return fmt::format(".memory_model is {}; use rc11-lb or rc11", options.memory_model.unknown);
+  }
+  for (const std::string& name : options.tolerate_races_in) {
+    if (detail::is_function_name(name)) continue;
+    return fmt::format(".tolerate_races_in has \"{}\"; use {}", name,
+                       detail::what_a_function_name_is);
   }
   if (options.spurious < 0) return ".spurious is negative";
   if (options.relacy_preemptions.value_or(0) < 0) return ".relacy_preemptions is negative";
@@ -55,12 +61,17 @@ result or_replay_on_cells(result found, const detail::search_request& request) {
 // have to do that together.
 result search_with_hooks(const detail::search_request& request, search_options search) {
   constexpr double least_limit = 1e-6;  // zero would mean none
-  if (search.schedule) search.facts = detail::facts_in(*search.schedule);
+  if (search.schedule) {
+    search.facts = detail::facts_in(*search.schedule);
+  } else {
+    search.facts.merge(detail::assumptions::of(request.model).as_facts());
+  }
   for (;;) {
     const auto start = std::chrono::steady_clock::now();
     result found =
         detail::make_instrumented_run({request.body, request.model, search, request.memory_model})
             ->search();
+    found.assumptions = detail::assumptions::among(search.facts).as_words();
     if (!found.must_restart || search.share) return found;
     search.facts = std::move(found.facts);
     if (search.time_limit <= 0) continue;

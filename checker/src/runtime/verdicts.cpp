@@ -105,7 +105,8 @@ result merge_shares(const std::vector<result>& shares, const model_options& opti
                .memory = shares.front().memory,
                .compiler = shares.front().compiler,
                .memory_model = shares.front().memory_model,
-               .facts = shares.front().facts};
+               .facts = shares.front().facts,
+               .assumptions = shares.front().assumptions};
   std::uint64_t unobserved = 0;
   for (const result& share : shares) {
     add_share(whole, share);

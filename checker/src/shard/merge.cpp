@@ -14,8 +14,11 @@ bool same_search(const search& a, const search& b) {
 }
 
 // For shards with the same searches.
-std::string memory_model_difference(const record& a, const record& b) {
+std::string difference_in_meaning(const record& a, const record& b) {
   for (std::size_t i = 0; i < a.searches.size(); ++i) {
+    if (a.searches[i].found.assumptions != b.searches[i].found.assumptions) {
+      return "they made different assumptions about " + a.searches[i].searched.name;
+    }
     const std::optional<memory_model> one = a.searches[i].found.memory_model;
     const std::optional<memory_model> other = b.searches[i].found.memory_model;
     if (!one || !other || one == other) continue;
@@ -37,7 +40,7 @@ std::string difference(const record& a, const record& b) {
     return "they chose different models or engines";
   }
   return a.time_limit != b.time_limit ? "they had different time limits"
-                                      : memory_model_difference(a, b);
+                                      : difference_in_meaning(a, b);
 }
 
 void require_one_run(const std::vector<record>& shards) {
