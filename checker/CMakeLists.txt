@@ -17,10 +17,6 @@ endfunction()
 
 fencepost_checker_part(platform 2)
 fencepost_checker_part(runtime 2)
-# libbacktrace comes with GCC, in a directory that Clang does not search for headers.
-find_path(FENCEPOST_BACKTRACE_HEADERS backtrace.h REQUIRED
-          PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} PATH_SUFFIXES include)
-target_compile_options(fencepost_runtime PRIVATE -idirafter${FENCEPOST_BACKTRACE_HEADERS})
 fencepost_checker_part(relacy 2)
 find_path(FENCEPOST_RELACY_HEADERS relacy/context.hpp REQUIRED)
 target_include_directories(fencepost_relacy SYSTEM PRIVATE ${FENCEPOST_RELACY_HEADERS})
@@ -72,7 +68,7 @@ add_library(fencepost_engines STATIC
   $<TARGET_OBJECTS:fencepost_exact>)
 set_target_properties(fencepost_engines PROPERTIES EXPORT_NAME engines OUTPUT_NAME fencepost_checker)
 target_link_libraries(fencepost_engines
-  PRIVATE fencepost::primitives Boost::context fmt::fmt backtrace ${CMAKE_DL_LIBS})
+  PRIVATE fencepost::primitives Boost::context fmt::fmt dw ${CMAKE_DL_LIBS})
 
 add_library(fencepost_commands STATIC
   $<TARGET_OBJECTS:fencepost_audit>

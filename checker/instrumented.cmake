@@ -29,7 +29,7 @@ add_custom_command(OUTPUT ${prelinked}
           -Wl,--force-group-allocation -Wl,-T,${CMAKE_CURRENT_SOURCE_DIR}/prelink.ld
           $<TARGET_OBJECTS:fencepost_instrumented> -Wl,--whole-archive
           $<TARGET_FILE:fencepost_commands> $<TARGET_FILE:fencepost_engines>
-          -Wl,--no-whole-archive -L${FENCEPOST_BACKTRACE_HEADERS}/.. -lbacktrace
+          -Wl,--no-whole-archive
   COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY} -DINPUT=${prelinked}.whole
           -DOUTPUT=${prelinked} -P ${CMAKE_CURRENT_SOURCE_DIR}/localise.cmake
   DEPENDS fencepost_instrumented $<TARGET_OBJECTS:fencepost_instrumented> fencepost_commands

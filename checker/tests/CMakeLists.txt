@@ -86,7 +86,7 @@ if(TARGET fencepost_instrumented_main)
   set_target_properties(hooked_seam_tests PROPERTIES FENCEPOST_CELLS_ONLY OFF)
   fencepost_checker_test(instrumented)
   add_dependencies(instrumented_tests
-    instrumented_fixture system_fixture generated_instrumented generated_seam)
+    instrumented_fixture system_fixture x86_oracle generated_instrumented generated_seam)
   target_link_libraries(instrumented_tests PRIVATE nlohmann_json::nlohmann_json)
   target_compile_definitions(instrumented_tests PRIVATE
     CLI_FIXTURE="$<TARGET_FILE:instrumented_fixture>"

@@ -27,7 +27,7 @@ void survey::add_execution(const graph& complete, std::uint64_t number, core_cou
     ++operations;
     if (std::exchange(used->last_counted, number) != number) {
       ++used->use.executions;
-      if (of_core != nullptr) ++of_core->sites[used->key];
+      if (of_core != nullptr && used->origin == order_origin::written) ++of_core->sites[used->key];
     }
     if (!step.acquires()) continue;
     if (step.kind == event_kind::read) add_acquisition(step, step);
@@ -69,6 +69,8 @@ void survey::write_to(result& found, const site_table& sites) const {
     if (used.is_reached) found.sites[key] = used.use;
   }
   for (const auto& [release, acquire] : synchronisations_) {
+    if (release->origin != order_origin::written || acquire->origin != order_origin::written)
+      continue;
     found.synchronisations.emplace(release->key, acquire->key);
   }
   found.operations = operations_;

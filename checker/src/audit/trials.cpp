@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 
 #include "report/trace_view.hpp"
-#include "runtime/symbols.hpp"
 
 namespace fencepost::audit {
 namespace {
@@ -24,7 +23,6 @@ std::uint64_t size_of(const surveyed_model& model) {
 
 std::vector<result> search_all(const std::vector<detail::search_job>& jobs,
                                const search_settings& settings) {
-  detail::load_symbols();
   return detail::run_batch(jobs, {.jobs = settings.jobs, .on_progress = settings.on_progress});
 }
 

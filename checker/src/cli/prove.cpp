@@ -16,7 +16,6 @@
 #include "ledger/pages.hpp"
 #include "process/batch.hpp"
 #include "report/text.hpp"
-#include "runtime/symbols.hpp"
 
 namespace fencepost::cli {
 namespace {
@@ -67,7 +66,6 @@ searches_as_written search_both_ways(const std::vector<model>& models,
     if (arguments.verbose) print(detail::check_row(searched.name, found, width));
   };
   if (arguments.verbose) print(detail::check_heading(width));
-  detail::load_symbols();
   detail::run_batch(
       jobs, {.jobs = arguments.settings.jobs, .on_result = record, .on_progress = show_progress});
   return {detail::check_report(std::move(results)), std::move(surveyed)};

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "consistency/rc11.hpp"
+#include "consistency/x86_tso.hpp"
 
 namespace fencepost::detail::exact {
 namespace {
@@ -15,9 +16,32 @@ struct memory_model_entry {
   bool allows_cycles;
 };
 
+// Machine accesses obey x86-TSO as well, whatever the model of the rest.
+template <class Axioms>
+class with_machine_accesses final : public axioms {
+ public:
+  explicit with_machine_accesses(const graph& checked) : graph_(checked) {}
+
+  bool allows(const event& added) override {
+    return language_.allows(added) && !(graph_.has_machine_accesses() && x86_.is_on_cycle(added));
+  }
+
+  bool allows_whole_graph() override {
+    for (const event& step : graph_) {
+      if (graph_.has_machine_accesses() && x86_.is_on_cycle(step)) return false;
+    }
+    return language_.allows_whole_graph();
+  }
+
+ private:
+  const graph& graph_;
+  Axioms language_{graph_};
+  x86_tso_axiom x86_{graph_};
+};
+
 template <class Axioms>
 std::unique_ptr<axioms> construct_axioms(const graph& checked) {
-  return std::make_unique<Axioms>(checked);
+  return std::make_unique<with_machine_accesses<Axioms>>(checked);
 }
 
 constexpr std::array memory_models{

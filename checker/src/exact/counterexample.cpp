@@ -168,6 +168,7 @@ failure describe_failure(const finding& found, const run_view& run) {
                     .summary = wording(found, traced, false).text(),
                     .place = found.where,
                     .thread = found.thread};
+  if (!found.advice.empty()) described.message += '\n' + found.advice;
   const auto blame = [&](int index) {
     if (index < 0) return;
     trace_step& step = traced.shown.steps[index];

@@ -100,7 +100,9 @@ std::uint32_t execution::choose_spuriously(operation op, std::uint32_t alternati
 // A thread that stops after a non-maximal event stays stopped in the whole subtree, and whatever
 // the others could get wrong there, they also get wrong where that event took its default.
 void execution::prune_if_stuck() {
-  if (me().last->non_maximal && scheduler_.order() == nullptr) scheduler_.end_run(run_end::pruned);
+  const event* last = me().last;
+  while (last->kind == event_kind::fence) last = last->prev;
+  if (last->non_maximal && scheduler_.order() == nullptr) scheduler_.end_run(run_end::pruned);
 }
 
 void execution::discard() {
@@ -147,8 +149,9 @@ cited_access execution::cite(const access_report& access) const {
                            access.where};
 }
 
-void execution::fail_by_race(const access_report& access, const access_report& earlier) {
-  failures_.race(cite(access), cite(earlier));
+void execution::fail_by_race(const access_report& access, const access_report& earlier,
+                             std::string_view advice) {
+  failures_.race(cite(access), cite(earlier), advice);
 }
 
 void execution::fail_by_use_after_free(const access_report& access) {

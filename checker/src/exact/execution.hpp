@@ -79,7 +79,8 @@ class execution final {
   // Fails if an operation on the block does not happen before the thread frees it.
   void check_free(const void* block, std::size_t size, place where);
   // For a front end that checks plain memory itself.
-  void fail_by_race(const access_report& access, const access_report& earlier);
+  void fail_by_race(const access_report& access, const access_report& earlier,
+                    std::string_view advice);
   void fail_by_use_after_free(const access_report& access);
   void fail_by_race_with_free(const access_report& earlier, place where);
 

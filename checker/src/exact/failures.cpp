@@ -69,7 +69,8 @@ void failure_log::fail(failure_kind kind, std::string_view summary, place where)
 
 // `access` is the current thread's last step, or comes straight after it.
 [[gnu::cold, gnu::noinline]] void failure_log::race(const cited_access& access,
-                                                    const cited_access& other) {
+                                                    const cited_access& other,
+                                                    std::string_view advice) {
   raise([&] {
     const model_thread& me = scheduler_.current();
     finding_ = {
@@ -77,7 +78,8 @@ void failure_log::fail(failure_kind kind, std::string_view summary, place where)
         .thread = me.number,
         .access = access,
         .other = other,
-        .link = find_broken_link(scheduler_.events(), position_of(other), *me.last, me.number)};
+        .link = find_broken_link(scheduler_.events(), position_of(other), *me.last, me.number),
+        .advice = std::string(advice)};
   });
 }
 

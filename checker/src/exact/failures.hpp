@@ -35,7 +35,7 @@ class failure_log {
   void check_allocated(const void* address, place where);
   // With no `other`, the access lies in a freed block.
   void conflict(const event& access, const event* other);
-  void race(const cited_access& access, const cited_access& other);
+  void race(const cited_access& access, const cited_access& other, std::string_view advice);
   void use_after_free(const cited_access& access);
   void race_with_free(const cited_access& access, place where);
 

@@ -41,6 +41,7 @@ struct finding {
   cited_access access{};        // of a race or a use after destruction
   cited_access other{};         // what it conflicts with, or nothing for a free()
   const event* link = nullptr;  // of a race: the read that should have synchronised the two
+  std::string advice{};         // a last line for the message
   std::vector<waiter> waiters{};
   bool repeatable = true;  // running the execution again would show it again
 };

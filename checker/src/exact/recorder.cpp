@@ -205,6 +205,7 @@ site& recorder::use_site(const order_ref& order, access_kind access, bool cas_fa
   // Releasing means nothing to a read, so one order serves for a CAS's failure as it is.
   added.access.rule = {allowed_here(update_rule_of(op.kind)), wait_rule::never, op.kind,
                        success_mode, failure != nullptr ? mode::of(failure->order) : success_mode};
+  if (op.order.origin == order_origin::machine) scheduler_.events().note_machine_access(added);
   if (op.kind == atomic_kind::wait) {
     added.access.rule.waits = wait_rule::while_equal;
     added.access.expected = op.operand;
@@ -288,6 +289,9 @@ event& recorder::add_transition(const transition_op& op, place where) {
   added.success_site = success;
   added.failure_site = failure;
   added.access = {op.address, op.operand, op.expected, op.type, object_kind::atomic, rule, op.rule};
+  if (success != nullptr && success->origin == order_origin::machine) {
+    scheduler_.events().note_machine_access(added);
+  }
   return commit_read(added);
 }
 

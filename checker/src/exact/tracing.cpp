@@ -90,6 +90,7 @@ std::string detail_of(const event& step) {
 // Bookkeeping that tells a reader nothing.
 bool is_shown(const event& step) {
   if (step.kind == event_kind::choice && step.choice.is_spurious) return step.spurious;
+  if (step.kind == event_kind::fence) return step.success_site->origin != order_origin::locked;
   if (step.op == operation::timeout) return step.value != 0;
   if (step.op == operation::wake)
     return !is_blocked(step) || step.prev->op == operation::library_call;

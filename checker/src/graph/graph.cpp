@@ -102,6 +102,7 @@ event& graph::append_write_half(event& read) {
   write.access.type = read.access.type;
   write.access.rule.keeps_order = read.access.rule.keeps_order;
   write.access.rule.may_follow_free = read.access.rule.may_follow_free;
+  write.access.rule.is_machine = read.access.rule.is_machine;
   write.success_site = read.success_site;
   finish_write(write, read.access.written_after(read.value, read.variant), read.mode);
   continue_release_sequence(write);

@@ -45,6 +45,11 @@ class graph {
   event& newest() const { return *root_.older; }
   std::uint32_t sc_events() const { return sc_events_; }
   std::uint32_t sc_fences() const { return sc_fences_; }
+  // Whether it has ever had one. See consistency/x86_tso.hpp.
+  bool has_machine_accesses() const { return has_machine_accesses_; }
+  void note_machine_access(event& access) {
+    has_machine_accesses_ = access.access.rule.is_machine = true;
+  }
   location_table& locations() { return locations_; }
 
   // Adds an event after `prev`, which is a spawn if the thread has taken no step yet.
@@ -105,6 +110,7 @@ class graph {
   std::size_t size_ = 0;
   std::uint32_t sc_events_ = 0;
   std::uint32_t sc_fences_ = 0;
+  bool has_machine_accesses_ = false;
   const event* last_frozen_ = nullptr;
   std::uint32_t frozen_stamp_ = 0;
   std::vector<event_pair> dependencies_;

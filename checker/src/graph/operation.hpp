@@ -108,6 +108,7 @@ struct read_rule {
   bool keeps_order : 1 = false;  // as a system call does: it neither overtakes nor is overtaken
   bool ends_release_sequence : 1 = false;  // as a store does
   bool may_follow_free : 1 = false;
+  bool is_machine : 1 = false;  // see consistency/x86_tso.hpp
 };
 
 struct access_payload;

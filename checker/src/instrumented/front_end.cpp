@@ -27,6 +27,8 @@ front_end::front_end(const search_request& request)
                                 .set_up_may_fail = is_unmodified_program}) {
   execution().read_objects_with(atomics_);
   model_memory::keeps_outside_blocks = true;
+  // A spin on a promoted access is recognised by all the registers.
+  fencepost_hooks_clear_registers = promotions_.is_possible();
   if (facts_.has_second_filling()) model_memory::filling = model_memory::second_filling;
 }
 
@@ -39,9 +41,11 @@ front_end::~front_end() {
 result front_end::search() {
   redirect_imports();
   const generated_code_guard generated;
-  // A replay runs under a debugger, whose breakpoints these would be taken for.
-  std::optional<unseen_code_traps> traps;
-  if (!context().search.schedule) traps.emplace();
+  // A replay runs under a debugger, which would stop at each breakpoint, so it has few.
+  const bool watches_little = context().search.schedule && !promotions_.assumes_x86();
+  const unseen_code_traps traps(watches_little                 ? watching::clocks
+                                : facts_.watches_own_storage() ? watching::own_storage
+                                                               : watching::shared_memory);
   result found = execution().search();
   generated.judge(found);
   found.memory = "all";
@@ -57,7 +61,6 @@ result front_end::search() {
 void front_end::call_body() {
   model_memory::entered = nullptr;
   ++runs_begun;
-  unseen_code_traps::restore_after_fault();
   undo_protections();
   memory_.begin_run();
   reuse_.begin_run();
@@ -93,6 +96,17 @@ bool is_compiled_by_clang() { return std::string_view(users_compiler).starts_wit
 compiler_note::compiler_note(const char* name, bool on_seam) noexcept {
   instrumented::users_compiler = name;
   is_unmodified_program = !on_seam;
+}
+
+std::shared_ptr<void> prepare_instrumented_runs(const model_options& options) {
+  using instrumented::watching;
+  try {
+    return std::make_shared<instrumented::unseen_code_traps>(
+        options.assume_x86 ? watching::own_storage : watching::shared_memory);
+  } catch (const std::runtime_error&) {
+    // Each search tries again, and has a result in which to report the failure.
+    return nullptr;
+  }
 }
 
 std::unique_ptr<model_run> make_instrumented_run(const search_request& request) {

@@ -33,6 +33,7 @@ class front_end final : public seam::front_end {
   bool checks_all_memory() const override { return true; }
 
   program_facts& facts() { return facts_; }
+  promotion& promotions() { return promotions_; }
   plain_memory& memory() { return memory_; }
   atomic_memory& atomics() { return atomics_; }
   thread_lifecycle& threads() { return threads_; }
@@ -41,7 +42,8 @@ class front_end final : public seam::front_end {
   void call_body() override;
 
   program_facts facts_{*this};
-  plain_memory memory_{execution(), context().state};
+  promotion promotions_{execution(), facts_};
+  plain_memory memory_{execution(), context().state, promotions_};
   atomic_memory atomics_{execution(), context().state, memory_};
   heap_reuse reuse_{execution(), facts_, atomics_.values(), context().model.spurious != 0};
   thread_lifecycle threads_{*this, execution(), memory_};

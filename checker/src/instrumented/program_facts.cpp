@@ -1,19 +1,37 @@
 #include "instrumented/program_facts.hpp"
 
+#include "platform/loaded_objects.hpp"
 #include "runtime/addresses.hpp"
 #include "support/bytes.hpp"
+#include "support/hash.hpp"
 
 namespace fencepost::detail::instrumented {
 namespace {
 
 // A fact is one of these and then LEB128 numbers. Replay tokens and shards store them.
-enum class fact_kind : char { cut = 'c', membarrier = 'm', second_filling = 'f', reusable = 'r' };
+// runtime/assumptions.cpp has two more.
+enum class fact_kind : char {
+  cut = 'c',
+  membarrier = 'm',
+  second_filling = 'f',
+  reusable = 'r',
+  promoted = 'p',
+  own_storage = 'o'
+};
 
 std::string fact_of(fact_kind kind) { return {static_cast<char>(kind)}; }
 
+// A library lies somewhere else in each process, so a fact has a hash of its name and an offset.
+std::uint32_t number_of_object(const platform::loaded_object& object) {
+  std::uint64_t hash = 0;
+  for (const char each : object.file_name()) hash = hash_with(hash, each);
+  return hash & 0xfff'ffff;
+}
+
 }  // namespace
 
-program_facts::program_facts(model_run& model) : model_(model) {
+program_facts::program_facts(model_run& model)
+    : model_(model), assumed_(assumptions::among(model.context().search.facts)) {
   for (const std::string& fact : model.context().search.facts) {
     try {
       if (!fact.empty()) read(fact);
@@ -28,6 +46,14 @@ void program_facts::read(std::string_view fact) {
   fact.remove_prefix(1);
   if (kind == fact_kind::membarrier) calls_membarrier_ = true;
   if (kind == fact_kind::second_filling) has_second_filling_ = true;
+  if (kind == fact_kind::own_storage) watches_own_storage_ = true;
+  if (kind == fact_kind::promoted) {
+    const std::uint64_t number = take_number(fact);
+    const std::uint64_t access = take_number(fact);
+    for (const platform::loaded_object& object : platform::loaded_objects()) {
+      if (number_of_object(object) == number) promoted_.insert(2 * object.bias + access);
+    }
+  }
   if (kind == fact_kind::cut) {
     const std::uintptr_t word = take_address(fact);
     // No piece has more than four bytes.
@@ -60,6 +86,24 @@ void program_facts::learn_cuts_around(const void* address, std::size_t size) {
   };
   for (std::uintptr_t at = start; at < start + size; at += 8) learn_cut(at);
   if ((start + size) % 4 != 0) learn_cut(start + size);
+  start_again();
+}
+
+void program_facts::learn_promoted(std::uintptr_t code, bool writes) {
+  const ordinary_heap scope;
+  for (const platform::loaded_object& object : platform::loaded_objects()) {
+    if (std::ranges::none_of(object.code, [&](auto range) { return range.holds(code); })) continue;
+    std::string fact = fact_of(fact_kind::promoted);
+    put_number(fact, number_of_object(object));
+    put_number(fact, 2 * (code - object.bias) + (writes ? 1 : 0));
+    learn(fact);
+  }
+}
+
+void program_facts::require_watching_own_storage() {
+  if (watches_own_storage() || model_.is_speculating() || model_.context().search.schedule) return;
+  const ordinary_heap scope;
+  learn(fact_of(fact_kind::own_storage));
   start_again();
 }
 

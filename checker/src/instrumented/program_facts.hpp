@@ -9,8 +9,10 @@
 #include <map>
 #include <set>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
+#include "runtime/assumptions.hpp"
 #include "runtime/model_run.hpp"
 
 namespace fencepost::detail::instrumented {
@@ -28,6 +30,20 @@ class program_facts {
  public:
   explicit program_facts(model_run& model);
 
+  const assumptions& assumed() const { return assumed_; }
+  // The thread does not go on, since the next search will have to repeat what it was doing.
+  [[noreturn]] void start_again();
+
+  // Of the reads or the writes that the code at a place makes. See memory/promotion.hpp.
+  bool is_promoted(std::uintptr_t code, bool writes) const {
+    return promoted_.contains(2 * code + (writes ? 1 : 0));
+  }
+  void learn_promoted(std::uintptr_t code, bool writes);
+
+  // Code without hooks that uses another thread's stack suggests that the owner has such code too.
+  bool watches_own_storage() const { return watches_own_storage_ || assumed_.x86; }
+  void require_watching_own_storage();
+
   // An 8-byte word on which atomics of different sizes meet is cut into pieces. Bit i is set if one
   // begins at byte i, and none is if the word is whole.
   bool has_cut_words() const { return !cuts_.empty(); }
@@ -35,7 +51,6 @@ class program_facts {
     const auto found = cuts_.find(word);
     return found != cuts_.end() ? found->second : 0;
   }
-  // The thread does not go on, since the next search will have to repeat this access.
   [[noreturn]] void learn_cuts_around(const void* address, std::size_t size);
 
   bool calls_membarrier() const { return calls_membarrier_; }
@@ -56,9 +71,11 @@ class program_facts {
  private:
   void read(std::string_view fact);
   void learn(const std::string& fact);
-  [[noreturn]] void start_again();
 
   model_run& model_;
+  assumptions assumed_;
+  std::unordered_set<std::uintptr_t> promoted_;
+  bool watches_own_storage_ = false;
   std::map<std::uintptr_t, std::uint8_t> cuts_;
   bool calls_membarrier_ = false;
   bool has_second_filling_ = false;

@@ -10,6 +10,7 @@
 
 #include "process/team.hpp"
 #include "runtime/assumptions.hpp"
+#include "runtime/model_run.hpp"
 #include "runtime/symbols.hpp"
 
 namespace fencepost::detail {
@@ -17,13 +18,12 @@ namespace {
 
 constexpr int poll_milliseconds = 25;
 
-// A child that names the places in a trace first reads the program's debug information, which can
-// take longer than its search. Once the parent has done so, later children inherit it.
-void read_debug_information(const model& searched) {
-  load_symbols();
-  if (const auto* const body = searched.body.target<void (*)()>()) {
-    describe({nullptr, reinterpret_cast<std::uintptr_t>(*body) + 1});
-  }
+// What each search would otherwise do for itself, done once before they are forked.
+std::shared_ptr<void> prepare_for(std::span<const search_job> jobs) {
+  if (jobs.empty()) return nullptr;
+  load_symbols(jobs.size());
+  if (prepare_instrumented_runs == nullptr) return nullptr;
+  return prepare_instrumented_runs(jobs.front().searched->options);
 }
 
 // A process that dies without a word leaves a result that does not say what it searched under.
@@ -104,8 +104,6 @@ class batch_runner {
         ++entry;
         continue;
       }
-      if (found->failure && started_ < jobs_.size())
-        read_debug_information(*jobs_[entry->first].searched);
       name_memory_model(jobs_[entry->first], *found);
       results_[entry->first] = std::move(*found);
       entry = running_.erase(entry);
@@ -136,6 +134,7 @@ class batch_runner {
 std::vector<result> run_batch(std::span<const search_job> jobs, const batch_options& options) {
   // If whoever started this program ignored SIGCHLD, no child could be waited for.
   std::signal(SIGCHLD, SIG_DFL);
+  const std::shared_ptr<void> prepared = prepare_for(jobs);
   return batch_runner(jobs, options).run();
 }
 

@@ -94,5 +94,7 @@ std::unique_ptr<model_run> make_seam_run(const search_request& request);
 std::unique_ptr<model_run> make_relacy_run(const search_request& request);
 // Null unless the program is compiled with the hooks.
 [[gnu::weak]] std::unique_ptr<model_run> make_instrumented_run(const search_request& request);
+// Likewise. While the result lives, a forked search of such a model need not scan the code.
+[[gnu::weak]] std::shared_ptr<void> prepare_instrumented_runs(const model_options& options);
 
 }  // namespace fencepost::detail

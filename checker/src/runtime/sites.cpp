@@ -57,6 +57,10 @@ site& site_table::look_up(const probe& wanted, const order_ref& written, access_
   const source_place place = describe(written.where);
   const site_key key{name_of_site(written, place, cas_failure), access,
                      without_consume(written.order)};
+  if (written.origin != order_origin::written) {
+    return *(
+        found = &implied_.emplace_back(site{key, key.order, true, {false, place}, written.origin}));
+  }
   const auto override = overrides_.find(key);
   const std::memory_order order =
       override != overrides_.end() ? without_consume(override->second) : key.order;

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <string>
 #include <utility>
@@ -23,6 +24,7 @@ struct site {
   std::memory_order order;  // as it is to run; consume has become acquire
   bool legal;
   site_use use;
+  order_origin origin = order_origin::written;
   bool is_reached = false;         // other than on values that were only guessed
   std::uint64_t last_counted = 0;  // the execution that use.executions last counted
 };
@@ -41,8 +43,9 @@ class site_table {
   site& find(const order_ref& written, access_kind access, bool cas_failure = false) {
     const probe wanted{
         written.named != nullptr ? static_cast<const void*>(written.named) : written.where.file,
-        written.where.line << 8 | static_cast<unsigned>(written.order) << 4 |
-            static_cast<unsigned>(access) << 1 | unsigned{cas_failure}};
+        written.where.line << 9 | static_cast<unsigned>(written.origin) << 7 |
+            static_cast<unsigned>(written.order) << 4 | static_cast<unsigned>(access) << 1 |
+            unsigned{cas_failure}};
     slot& cached = cache_[hash(wanted) % cache_.size()];
     if (cached.key != wanted) [[unlikely]] {
       cached = {wanted, &look_up(wanted, written, access, cas_failure)};
@@ -50,6 +53,7 @@ class site_table {
     return *cached.found;
   }
 
+  // Those whose orders were written.
   const std::map<site_key, site>& all() const { return sites_; }
 
  private:
@@ -69,6 +73,7 @@ class site_table {
   std::array<slot, 256> cache_{};
   std::map<probe, site*> known_;
   std::map<site_key, site> sites_;
+  std::deque<site> implied_;
 };
 
 }  // namespace fencepost::detail

@@ -1,6 +1,5 @@
 #include "runtime/symbols.hpp"
 
-#include <backtrace.h>
 #include <fmt/format.h>
 #include <unwind.h>
 
@@ -13,6 +12,7 @@
 
 #include "platform/fiber.hpp"
 #include "platform/loaded_objects.hpp"
+#include "runtime/debug_info.hpp"
 #include "runtime/model_memory.hpp"
 
 namespace fencepost::detail {
@@ -23,6 +23,8 @@ struct code_place {
   bool users = false;  // it lies outside the standard library and the checker
   bool begins_in_library = false;
   bool is_in_library_object = false;
+  std::string function;                // of `place`
+  std::vector<std::string> functions;  // each spelling of all that are inlined there
 };
 
 bool is_library_file(std::string_view file) {
@@ -34,22 +36,22 @@ bool is_library_file(std::string_view file) {
                      [&](std::string_view mark) { return file.find(mark) != file.npos; });
 }
 
-// A missing line table is no error here: the place is then unknown.
-void ignore_error(void* /*data*/, const char* /*message*/, int /*number*/) {}
-
-int note_frame(void* data, std::uintptr_t /*address*/, const char* file, int line,
-               const char* function) {
-  if (file == nullptr || line == 0) return 0;
-  auto& found = *static_cast<code_place*>(data);
-  found.users = !is_library_file(file);
-  if (found.place.file.empty()) found.begins_in_library = !found.users;
-  for (const std::string_view header : {"/latch", "/barrier", "/semaphore_base.h", "/stop_token"}) {
-    if (!found.users && std::string_view(file).ends_with(header)) found.is_in_library_object = true;
+void note_frames(std::uintptr_t address, code_place& found) {
+  for (code_frame& frame : frames_at(address)) {
+    found.functions.push_back(std::move(frame.full_name));
+    found.functions.push_back(frame.name);
+    if (frame.file.empty() || frame.line == 0 || found.users) continue;
+    found.users = !is_library_file(frame.file);
+    if (found.place.file.empty()) found.begins_in_library = !found.users;
+    for (const std::string_view header :
+         {"/latch", "/barrier", "/semaphore_base.h", "/stop_token"}) {
+      if (!found.users && frame.file.ends_with(header)) found.is_in_library_object = true;
+    }
+    if (found.users || found.place.file.empty()) {
+      found.place = {frame.file, frame.line, demangle(frame.symbol.c_str())};
+      found.function = frame.name;
+    }
   }
-  if (found.users || found.place.file.empty()) {
-    found.place = {file, line, function != nullptr ? demangle(function) : ""};
-  }
-  return found.users ? 1 : 0;
 }
 
 bool in_system_library(std::uintptr_t address) {
@@ -64,22 +66,29 @@ void on_large_stack(Function function) {
   platform::call_on_stack(stack, function);
 }
 
-backtrace_state* debug_information() {
-  static constinit backtrace_state* state = nullptr;
-  if (state == nullptr) state = backtrace_create_state(nullptr, 0, ignore_error, nullptr);
-  return state;
+std::string symbol_at(std::uintptr_t address, bool with_offset) {
+  static constinit std::map<std::uintptr_t, std::optional<symbol>>* known = nullptr;
+  if (known == nullptr) known = new std::map<std::uintptr_t, std::optional<symbol>>();
+  const auto [entry, added] = known->try_emplace(address);
+  std::optional<symbol>& found = entry->second;
+  if (added) on_large_stack([&] { found = symbol_holding(address); });
+  if (!found) return "";
+  const std::string name = demangle(found->name);
+  return with_offset && found->offset != 0 ? name + '+' + std::to_string(found->offset) : name;
 }
 
-std::string symbol_at(std::uintptr_t address, bool with_offset) {
-  std::pair<std::string, std::uintptr_t> found;
-  const auto note = [](void* data, std::uintptr_t at, const char* name, std::uintptr_t start,
-                       std::uintptr_t) {
-    if (name != nullptr) *static_cast<decltype(found)*>(data) = {demangle(name), at - start};
-  };
-  on_large_stack(
-      [&] { backtrace_syminfo(debug_information(), address, note, ignore_error, &found); });
-  return with_offset && found.second != 0 ? found.first + '+' + std::to_string(found.second)
-                                          : found.first;
+// For code that has no debug information: "int a::b<c>(d)" is "a::b".
+std::string function_by_symbol(std::uintptr_t return_address) {
+  std::string name;
+  int depth = 0;
+  for (const char each : symbol_at(return_address - 1, false)) {
+    if (each == '(' && depth == 0 && !name.empty() && !name.ends_with("::")) break;
+    if (each == '<' || each == '(') ++depth;
+    if (depth == 0 && (each != ':' || (!name.empty() && !name.ends_with("::")))) name += each;
+    if (each == '>' || each == ')') --depth;
+    if (name.ends_with(' ')) name.clear();
+  }
+  return name;
 }
 
 const code_place& place_of(std::uintptr_t return_address) {
@@ -88,9 +97,7 @@ const code_place& place_of(std::uintptr_t return_address) {
   const auto [entry, added] = known->try_emplace(return_address);
   code_place& found = entry->second;
   if (added && !in_system_library(return_address)) {
-    on_large_stack([&] {
-      backtrace_pcinfo(debug_information(), return_address - 1, note_frame, ignore_error, &found);
-    });
+    on_large_stack([&] { note_frames(return_address - 1, found); });
   }
   return found;
 }
@@ -135,6 +142,19 @@ bool is_in_library_object(std::uintptr_t return_address) {
   return place_of(return_address).is_in_library_object;
 }
 
+bool is_in_function(std::uintptr_t return_address, std::string_view name) {
+  const ordinary_heap scope;
+  if (name.starts_with("::")) name.remove_prefix(2);
+  const std::vector<std::string>& known = place_of(return_address).functions;
+  return known.empty() ? function_by_symbol(return_address) == name
+                       : std::ranges::count(known, name) != 0;
+}
+
+std::string function_holding(std::uintptr_t return_address) {
+  const std::string& known = place_of(return_address).function;
+  return known.empty() ? function_by_symbol(return_address) : known;
+}
+
 std::string name_code(std::uintptr_t return_address) {
   const source_place found = describe({nullptr, return_address});
   if (!found.file.empty() && is_users_code(return_address)) return to_string(found);
@@ -155,7 +175,10 @@ std::uintptr_t offset_in_program(std::uintptr_t address) {
   return object ? address - object->start : address;
 }
 
-void load_symbols() { describe(this_place()); }
+void load_symbols(std::size_t searches) {
+  constexpr double seconds_per_search = 0.02;
+  read_debug_info_ahead(seconds_per_search * static_cast<double>(searches - 1));
+}
 
 std::string demangle(const char* symbol) { return boost::core::demangle(symbol); }
 

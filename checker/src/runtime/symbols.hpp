@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include <fencepost/checked/operation.hpp>
 #include <fencepost/trace.hpp>
@@ -24,6 +25,11 @@ bool is_library_code(std::uintptr_t return_address);
 // Whether the code is part of the standard library's latch, barrier, semaphore or stop token.
 bool is_in_library_object(std::uintptr_t return_address);
 
+// These two name a function as "queue::pop". It may have been inlined. The second finds the one
+// that describe() would.
+bool is_in_function(std::uintptr_t return_address, std::string_view name);
+std::string function_holding(std::uintptr_t return_address);
+
 // "queue.cpp:12", or without a line table the function or the file that holds the address.
 std::string name_code(std::uintptr_t return_address);
 
@@ -33,8 +39,9 @@ std::string name_of_global(const void* address);
 // A code address with the program's load address taken off, so that it is the same in every run.
 std::uintptr_t offset_in_program(std::uintptr_t address);
 
-// Reads the debug information now, so that processes forked later need not each do so.
-void load_symbols();
+// Reads as much debug information now as is worth it, so that this many searches, which will be
+// forked, need not each do so.
+void load_symbols(std::size_t searches);
 
 std::string demangle(const char* symbol);
 

@@ -45,14 +45,23 @@ struct written_order {
   std::memory_order order;
 };
 
+// Only an order that was written can be audited. The others follow from an assumption.
+enum class order_origin : std::uint8_t {
+  written,
+  tolerated,  // of a racy access
+  machine,    // of a volatile access or an instruction
+  locked,     // of a fence on either side of a locked instruction
+};
+
 // An order and the call that it was passed to.
 struct order_ref {
-  constexpr order_ref(written_order written, place call)
-      : where(call), named(written.named), order(written.order) {}
+  constexpr order_ref(written_order written, place call, order_origin from = order_origin::written)
+      : where(call), named(written.named), order(written.order), origin(from) {}
 
   place where;
   const named_site* named;
   std::memory_order order;
+  order_origin origin;
 };
 
 enum class value_kind : std::uint8_t {

@@ -15,12 +15,12 @@ using platform::entry_frame;
 }  // namespace fencepost::detail::instrumented
 
 // `inside` and `outside` are function addresses; they take integers and pointers only.
-#define FENCEPOST_HOOK(name, inside, outside)                       \
-  extern "C" {                                                      \
-  [[gnu::used]] constinit auto* fencepost_inside_##name = inside;   \
-  [[gnu::used]] constinit auto* fencepost_outside_##name = outside; \
-  }                                                                 \
-  FENCEPOST_SWITCHING_SYMBOL(name, fencepost_inside_##name, fencepost_outside_##name)
+#define FENCEPOST_HOOK(name, inside, outside)                           \
+  extern "C" {                                                          \
+  [[gnu::used]] constinit auto fencepost_hook_##name =                  \
+      ::fencepost::detail::platform::make_hook_record(inside, outside); \
+  }                                                                     \
+  FENCEPOST_SWITCHING_SYMBOL(name, fencepost_hook_##name)
 
 // Calls the library's own function, whatever its parameters, if they are at most seven words.
 #define FENCEPOST_FORWARD(name)                                                \

@@ -23,8 +23,9 @@ extern "C" void __tsan_func_exit() {
   const frame_watch& frames = me->frames;
   // The caller keeps a frame pointer, and its locals lie below where that points.
   const std::uintptr_t top = *static_cast<const std::uintptr_t*>(__builtin_frame_address(0));
-  if (top <= frames.last_top && *frames.progress == frames.last_progress) return;
-  if (frames.stack.holds(top)) fencepost_frame_ends(top);
+  const bool is_news = top > frames.last_top || *frames.progress != frames.last_progress;
+  if (is_news && frames.stack.holds(top)) fencepost_frame_ends(top);
+  if (fencepost_hooks_clear_registers) platform::clear_scratch_registers();
 }
 
 }  // namespace fencepost::detail::instrumented

@@ -3,18 +3,22 @@
 #include <cstring>
 
 #include "instrumented/front_end.hpp"
+#include "instrumented/memory/promoted_access.hpp"
 
 namespace fencepost::detail::instrumented {
 namespace {
 
 // In these, a call of the function itself reaches the library's: the second stack is in use.
 void* copy_bytes(void* to, const void* from, std::size_t size) {
+  if (this_run().promotions().tolerates_races() && copy_promoted(to, from, size)) return to;
   reads(from, size);
   writes(to, size);
   return std::memmove(to, from, size);
 }
 
 void* set_bytes(void* to, int value, std::size_t size) {
+  if (this_run().promotions().tolerates_races() && copy_promoted(to, nullptr, size, value))
+    return to;
   writes(to, size);
   return std::memset(to, value, size);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "instrumented/front_end.hpp"
+#include "platform/code_copier.hpp"
 #include "platform/loaded_objects.hpp"
 #include "platform/pages.hpp"
 #include "platform/runtime_libraries.hpp"
@@ -23,7 +24,6 @@ generated_code_guard::generated_code_guard() {
       loaded_code_.push_back({start, ((code.start + code.size + offsets) & ~offsets) - start});
     }
   }
-  std::ranges::sort(loaded_code_, {}, &platform::address_range::start);
   guarded_ = find_unscanned();
   if (guarded_.empty()) return;
   installed_guard = this;
@@ -54,6 +54,9 @@ void generated_code_guard::judge(result& found) const {
 std::vector<platform::executable_mapping> generated_code_guard::find_unscanned() const {
   // Valgrind's own memory is executable, and grows as the program runs.
   if (platform::runs_under_valgrind()) return {};
+  std::vector<platform::address_range> known = platform::memory_of_copies();
+  known.insert(known.end(), loaded_code_.begin(), loaded_code_.end());
+  std::ranges::sort(known, {}, &platform::address_range::start);
   std::vector<platform::executable_mapping> unscanned;
   for (const platform::executable_mapping& mapping : platform::executable_mappings()) {
     std::uintptr_t done = mapping.range.start;
@@ -61,7 +64,7 @@ std::vector<platform::executable_mapping> generated_code_guard::find_unscanned()
     const auto add_up_to = [&](std::uintptr_t next) {
       if (next > done) unscanned.emplace_back(mapping).range = {done, next - done};
     };
-    for (const platform::address_range code : loaded_code_) {
+    for (const platform::address_range code : known) {
       add_up_to(std::min(code.start, end));
       done = std::max(done, code.start + code.size);
     }

@@ -28,7 +28,7 @@ class generated_code_guard {
   static void on_fault(int number, siginfo_t* info, void* context);
   std::vector<platform::executable_mapping> find_unscanned() const;
 
-  std::vector<platform::address_range> loaded_code_;  // whole pages, in order
+  std::vector<platform::address_range> loaded_code_;  // whole pages
   std::vector<platform::executable_mapping> guarded_;
   struct sigaction replaced_ {};
 };

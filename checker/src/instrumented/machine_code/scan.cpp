@@ -1,18 +1,21 @@
 #include "instrumented/machine_code/scan.hpp"
 
-#include <stdexcept>
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <optional>
 #include <utility>
 
 #include "instrumented/machine_code/announcements.hpp"
 #include "instrumented/machine_code/users_objects.hpp"
 #include "platform/function_bounds.hpp"
-#include "platform/imports.hpp"
+#include "platform/instructions.hpp"
 #include "platform/runtime_libraries.hpp"
 
 namespace fencepost::detail::instrumented {
 namespace {
 
-using instruction_map = std::map<std::uintptr_t, unseen_instruction>;
+using platform::instruction_kind;
 using hook_map = std::map<std::uintptr_t, access_hook>;
 
 hook_map find_access_hooks() {
@@ -25,21 +28,41 @@ hook_map find_access_hooks() {
 
 class function_scanner {
  public:
-  function_scanner(const hook_map& hooks, instruction_map& found) : hooks_(hooks), found_(found) {}
+  function_scanner(const hook_map& hooks, std::vector<unseen_instruction>& found)
+      : hooks_(hooks), found_(found) {}
 
   void operator()(const platform::instruction& next) {
-    if (next.kind == platform::instruction_kind::call) {
-      note_call(next.call_target);
-    } else if (next.kind == platform::instruction_kind::sets_second_argument) {
-      announced_.note_size(next.second_argument);
-    } else {
-      note_accesses(next);
+    switch (next.kind) {
+      case instruction_kind::call:
+        return note_call(next.call_target);
+      case instruction_kind::sets_second_argument:
+        return announced_.note_size(next.second_argument);
+      case instruction_kind::takes_frame_address:
+        lowest_taken_ = std::min(lowest_taken_, next.frame_offset.value_or(whole_frame));
+        return;
+      case instruction_kind::ordinary:
+        return note_accesses(next);
+      default:
+        const bool is_clock = next.kind == instruction_kind::reads_clock;
+        found_.push_back({next.address, platform::breakpoint(next.address),
+                          is_clock ? watching::clocks : watching::shared_memory, 0xff, false});
+    }
+  }
+
+  // Compilers keep what they spill below the variables whose addresses they take.
+  void finish() {
+    if (lowest_taken_ == no_frame) return;
+    for (const auto& [unseen, offset] : in_frame_) {
+      if (offset >= lowest_taken_ || !has_hooks_) found_.push_back(unseen);
     }
   }
 
  private:
+  static constexpr std::intptr_t whole_frame = std::numeric_limits<std::intptr_t>::min();
+  static constexpr std::intptr_t no_frame = std::numeric_limits<std::intptr_t>::max();
+
   void note_call(std::uintptr_t target) {
-    read_before_write_ = 0;
+    read_before_write_.reset();
     const auto hook = hooks_.find(target);
     if (hook == hooks_.end()) return announced_.other_call();
     announced_.hook_called(hook->second);
@@ -47,84 +70,67 @@ class function_scanner {
   }
 
   void note_accesses(const platform::instruction& next) {
-    const bool atomic = next.kind == platform::instruction_kind::atomic;
-    std::vector<platform::memory_operand> unseen;
-    for (const platform::memory_operand& used : next.operands) {
+    unseen_instruction unseen{next.address, platform::breakpoint(next.address),
+                              watching::own_storage, 0, has_hooks_};
+    std::optional<std::intptr_t> frame_offset;
+    for (std::size_t i = 0; i < next.operands.size(); ++i) {
+      const platform::memory_operand& used = next.operands[i];
       if (used.is_global && is_constant(used.displacement)) continue;
-      if (used.is_given_local) {
-        // It needs no breakpoint, but what its hook granted must not pass to a later access.
-        announced_.covers(used.size, used.writes);
-        continue;
-      }
-      if (atomic || !is_announced(used, next.address)) unseen.push_back(used);
+      // A spill must not use up what a hook has granted.
+      if ((!used.is_in_frame || used.is_given_local) && is_announced(used)) continue;
+      unseen.operands |= 1U << i;
+      if (used.is_in_frame) frame_offset = static_cast<std::intptr_t>(used.displacement);
+      if (!used.is_in_frame && !used.is_thread_local) unseen.needs = watching::shared_memory;
     }
-    const bool is_system_call = next.kind == platform::instruction_kind::system_call;
-    if (!is_system_call && !next.is_fence && unseen.empty()) return;
-    found_.emplace(next.address, unseen_instruction{platform::breakpoint(next.address),
-                                                    is_system_call, next.is_fence, next.is_wide_cas,
-                                                    has_hooks_ && !atomic, std::move(unseen)});
+    if (unseen.operands == 0) return;
+    if (frame_offset && unseen.needs == watching::own_storage) {
+      in_frame_.emplace_back(unseen, *frame_offset);
+    } else {
+      found_.push_back(unseen);
+    }
   }
 
   // A bit-field is written by reading its word first, and the write's hook stands for both.
-  bool is_announced(platform::memory_operand used, std::uintptr_t address) {
-    const std::uintptr_t reader = std::exchange(read_before_write_, 0);
+  bool is_announced(const platform::memory_operand& used) {
+    const auto read = std::exchange(read_before_write_, std::nullopt);
     if (!announced_.covers(used.size, used.writes)) {
-      if (!used.writes && announced_.expects_write()) read_before_write_ = address;
+      if (!used.writes && !used.is_in_frame && announced_.expects_write()) {
+        read_before_write_.emplace(used, found_.size());
+      }
       return false;
     }
-    const auto read = found_.find(reader);
-    if (std::exchange(used.writes, false) && read != found_.end() &&
-        read->second.operands == std::vector{used}) {
-      found_.erase(read);
+    if (used.writes && read && read->first.has_same_place_as(used) &&
+        read->second + 1 == found_.size()) {
+      found_.pop_back();
     }
     return true;
   }
 
   const hook_map& hooks_;
-  instruction_map& found_;
+  std::vector<unseen_instruction>& found_;
   announcements announced_;
-  std::uintptr_t read_before_write_ = 0;
+  std::optional<std::pair<platform::memory_operand, std::size_t>> read_before_write_;
+  std::vector<std::pair<unseen_instruction, std::intptr_t>> in_frame_;
+  std::intptr_t lowest_taken_ = no_frame;
   bool has_hooks_ = false;
 };
 
-instruction_map scan_program() {
+}  // namespace
+
+std::vector<unseen_instruction> scan_loaded_code() {
+  forget_constants();
   const hook_map hooks = find_access_hooks();
-  instruction_map found;
+  std::vector<unseen_instruction> found;
   for (const platform::loaded_object& object : users_objects(platform::loaded_objects())) {
     for (const platform::code_stretch code : platform::function_bounds(object)) {
       if (platform::checker_code().holds(code.range.start)) continue;
       function_scanner scanner(hooks, found);
       platform::decode_function(code, std::ref(scanner));
+      scanner.finish();
     }
   }
+  std::ranges::sort(found, {}, &unseen_instruction::address);
   return found;
 }
-
-constinit const instruction_map* last_scan = nullptr;
-
-bool scan_early() {
-  try {
-    scan_loaded_code();
-    return true;
-  } catch (const std::runtime_error&) {
-    // A search tries again, and has a result in which to report the failure.
-    return false;
-  }
-}
-
-[[maybe_unused]] const bool scanned_at_start = scan_early();
-
-}  // namespace
-
-void scan_loaded_code() {
-  static constinit std::uint64_t scanned = 0;
-  const std::uint64_t generation = platform::loader_generation();
-  if (generation == scanned) return;
-  forget_constants();
-  delete std::exchange(last_scan, new instruction_map(scan_program()));
-  scanned = generation;
-}
-
-const instruction_map& unseen_instructions() { return *last_scan; }
 
 }  // namespace fencepost::detail::instrumented

@@ -1,31 +1,33 @@
 // Finds the user's instructions whose memory accesses no hook announces: assembly, code built
-// without the flags, and what the compiler leaves out. It finds their system calls too.
+// without the flags, and what the compiler leaves out. It finds their fences, system calls and
+// readings of the clock too.
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <vector>
 
 #include "platform/breakpoints.hpp"
-#include "platform/instructions.hpp"
 
 namespace fencepost::detail::instrumented {
 
-struct unseen_instruction {
-  platform::breakpoint breakpoint;
-  bool is_system_call;
-  bool is_fence;
-  bool is_wide_cas;
-  bool among_hooks;  // an ordinary instruction of an instrumented function
-  std::vector<platform::memory_operand> operands;
+// Which instructions a search stops at. Each of these includes those before it.
+enum class watching : std::uint8_t {
+  nothing,
+  clocks,
+  shared_memory,
+  own_storage,  // a direct use of a thread_local, or of a frame whose address has been taken
 };
 
-// Does nothing unless libraries have been loaded or unloaded since the last scan. The first is made
-// as the program starts, so that no forked search repeats it. Throws std::runtime_error if the
-// program's functions cannot be found.
-void scan_loaded_code();
+struct unseen_instruction {
+  std::uintptr_t address;
+  platform::breakpoint breakpoint;
+  watching needs;
+  std::uint8_t operands;  // a bit for each of instruction::operands that is unseen
+  bool among_hooks;       // an ordinary instruction of an instrumented function
+};
 
-// By address, as of the last scan.
-const std::map<std::uintptr_t, unseen_instruction>& unseen_instructions();
+// In the order of their addresses. No breakpoint may be set. Throws std::runtime_error if the
+// program's functions cannot be found.
+std::vector<unseen_instruction> scan_loaded_code();
 
 }  // namespace fencepost::detail::instrumented

@@ -1,127 +1,138 @@
 #include "instrumented/machine_code/traps.hpp"
 
-#include <fmt/format.h>
-
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <deque>
 #include <system_error>
 #include <utility>
 
 #include "instrumented/front_end.hpp"
-#include "instrumented/machine_code/scan.hpp"
-#include "instrumented/machine_code/users_objects.hpp"
-#include "platform/breakpoints.hpp"
+#include "instrumented/machine_code/stops.hpp"
+#include "platform/code_copier.hpp"
+#include "platform/imports.hpp"
 #include "platform/pages.hpp"
-#include "runtime/symbols.hpp"
 
 namespace fencepost::detail::instrumented {
 namespace {
 
+// The code as one scan found it, and the copies made of it. None is ever destroyed, since one of
+// the program's real threads may be running in a copy.
+class watched_code {
+ public:
+  watched_code(const std::vector<unseen_instruction>& scanned, watching level)
+      : scanned_(scanned), level_(level) {}
+
+  const unseen_instruction* find(std::uintptr_t address) const {
+    const auto found =
+        std::ranges::lower_bound(scanned_, address, {}, &unseen_instruction::address);
+    return found != scanned_.end() && found->address == address ? &*found : nullptr;
+  }
+
+  bool is_for(const std::vector<unseen_instruction>& scanned, watching level) const {
+    return &scanned == &scanned_ && level == level_;
+  }
+
+  // The code stays writable.
+  void set_breakpoints() const {
+    const std::uintptr_t offsets = platform::page_size() - 1;
+    std::uintptr_t last_page = 0;
+    for (const unseen_instruction& each : scanned_) {
+      if (each.needs > level_) continue;
+      const std::uintptr_t page = each.address & ~offsets;
+      if (page != std::exchange(last_page, page) && !platform::set_code_writable(page, true)) {
+        throw std::system_error(errno, std::generic_category(),
+                                "cannot watch the code that has no hooks");
+      }
+      each.breakpoint.set();
+    }
+  }
+
+  void lift_breakpoints() const {
+    for (const unseen_instruction& each : scanned_) {
+      if (each.needs <= level_) each.breakpoint.lift();
+    }
+  }
+
+  platform::code_copier stopping_at_unseen = copier(false);
+  platform::code_copier stopping_at_all = copier(true);
+
+ private:
+  platform::code_copier copier(bool stops_at_all) {
+    const auto uncover = [this](std::uintptr_t address) -> std::optional<std::uint8_t> {
+      const unseen_instruction* const found = find(address);
+      return found != nullptr ? std::optional(found->breakpoint.covered_byte()) : std::nullopt;
+    };
+    return {uncover, [this, stops_at_all](const platform::instruction& next) -> const void* {
+              const unseen_instruction* unseen = find(next.address);
+              if (unseen != nullptr && unseen->needs > level_) unseen = nullptr;
+              if (unseen == nullptr && (!stops_at_all || next.operands.empty())) return nullptr;
+              return &stops_.emplace_back(stop_point{next, unseen});
+            }};
+  }
+
+  const std::vector<unseen_instruction>& scanned_;
+  watching level_;
+  std::deque<stop_point> stops_;
+};
+
 struct sigaction earlier_handler;
-constinit std::atomic<bool> is_watching = false;
-constinit thread_local const platform::breakpoint* being_stepped = nullptr;
-constinit const platform::breakpoint* lifted_in_model = nullptr;
+constinit watching present_level = watching::nothing;
+constinit std::atomic<watched_code*> present_code = nullptr;
+constinit std::atomic_flag copier_is_busy;
 
-// A load of 16 bytes is a CAS that would write what it expects. With other values it is a real CAS.
-bool is_wide_load(const unseen_instruction& unseen, const platform::trap_context& trap) {
-  return unseen.is_wide_cas && trap.wide_cas_writes_what_it_expects();
-}
+// Making a copy allocates, which may run the program's own operator new, and meet its breakpoints.
+struct lifted_breakpoints {
+  std::size_t lifted_count = 0;
+  std::array<const unseen_instruction*, 256> lifted{};
+};
+constinit lifted_breakpoints copying;
+constinit thread_local bool is_copying = false;
 
-// Unoptimised, clang leaves an atomic load's own instruction behind its hook, with no user.
-bool is_dead_load(std::uintptr_t address, std::uintptr_t code) {
-  constexpr std::uintptr_t longest_spills = 48;
-  const thread_state& me = this_thread();
-  return is_compiled_by_clang() &&
-         reinterpret_cast<std::uintptr_t>(me.atomics.last_loaded) == address &&
-         code - me.entry().return_address() < longest_spills;
-}
-
-// Returns false if it need not be watched again: it read only constants, or is a dead load.
-bool check_accesses(const unseen_instruction& unseen, std::uintptr_t address,
-                    const platform::trap_context& trap) {
+std::uintptr_t copy_by(platform::code_copier& copier, std::uintptr_t address) {
+  const bool is_models = model_memory::entered != nullptr;
   const ordinary_heap scope;
-  // Places are return addresses, one past the instruction's first byte at least.
-  if (unseen.is_system_call) {
-    this_execution().give_up(
-        fmt::format("the model made system call {} in assembly at {}, where the checker cannot "
-                    "model it. Make it through the C library",
-                    trap.system_call_number(), name_code(address + 1)));
+  while (copier_is_busy.test_and_set(std::memory_order_acquire)) {
   }
-  if (unseen.is_fence) {
-    this_execution().give_up(
-        fmt::format("the fence at {} is assembly, or was not compiled with the flags of "
-                    "fencepost::instrumented_main, so the checker cannot see it",
-                    name_code(address + 1)));
+  is_copying = true;
+  std::uintptr_t copy = 0;
+  std::string trouble;
+  try {
+    copy = copier.copy_of(address);
+  } catch (const std::runtime_error& error) {
+    trouble = error.what();
   }
-  bool variable = !unseen.among_hooks;
-  for (const platform::memory_operand& operand : unseen.operands) {
-    const std::uintptr_t target = trap.address_of(operand);
-    if (is_constant(target)) continue;
-    if (unseen.operands.size() == 1 && !operand.writes && is_dead_load(target, address)) {
-      return false;
-    }
-    variable = true;
-    if (is_wide_load(unseen, trap) && is_dead_load(target, address)) continue;
-    this_run().memory().unseen_access(reinterpret_cast<const void*>(target), operand.size,
-                                      operand.writes, address + 1);
-  }
-  return variable;
+  while (copying.lifted_count != 0) copying.lifted[--copying.lifted_count]->breakpoint.set();
+  is_copying = false;
+  copier_is_busy.clear(std::memory_order_release);
+  if (copy == 0 && is_models) this_execution().give_up(trouble);
+  if (copy == 0) std::abort();
+  return copy;
 }
 
-// A breakpoint lifts itself for one step, whose own trap puts it back.
 void on_trap(int number, siginfo_t* info, void* context) {
-  platform::trap_context trap(info, context);
-  if (being_stepped != nullptr) {
-    if (lifted_in_model == being_stepped) lifted_in_model = nullptr;
-    std::exchange(being_stepped, nullptr)->set();
-    trap.set_single_step(false);
-    if (trap.ends_single_step()) return;
-    // A step over a system call takes in the next instruction, which may be a breakpoint.
-    if (model_memory::entered != nullptr) {
-      this_run().give_up("code that has no hooks cannot be single-stepped here, as under Valgrind");
-    }
-  }
+  platform::trap_context trap(context);
   const std::uintptr_t address = trap.breakpoint_address();
-  const auto found = unseen_instructions().find(address);
-  if (found == unseen_instructions().end()) {
+  watched_code* const code = present_code.load(std::memory_order_acquire);
+  const unseen_instruction* const unseen = code != nullptr ? code->find(address) : nullptr;
+  if (unseen == nullptr) {
     if ((earlier_handler.sa_flags & SA_SIGINFO) != 0)
       return earlier_handler.sa_sigaction(number, info, context);
     sigaction(number, &earlier_handler, nullptr);
     raise(number);
-    return;
-  }
-  const bool watched = is_watching && (model_memory::entered == nullptr ||
-                                       check_accesses(found->second, address, trap));
-  found->second.breakpoint.lift();
-  trap.resume_at(address);
-  if (!watched) return;
-  being_stepped = &found->second.breakpoint;
-  if (model_memory::entered != nullptr) {
-    unseen_code_traps::restore_after_fault();
-    lifted_in_model = being_stepped;
-    being_stepped->lift();
-  }
-  trap.set_single_step(true);
-}
-
-void make_unseen_code_writable() {
-  const std::uintptr_t page_size = platform::page_size();
-  std::uintptr_t last_page = 0;
-  for (const auto& [address, unseen] : unseen_instructions()) {
-    const std::uintptr_t page = address & ~(page_size - 1);
-    if (page != std::exchange(last_page, page) && !platform::set_code_writable(page, true)) {
-      throw std::system_error(errno, std::generic_category(),
-                              "cannot watch the code that has no hooks");
-    }
+  } else if (is_copying) {
+    copying.lifted.at(copying.lifted_count++) = unseen;
+    unseen->breakpoint.lift();
+    trap.resume_at(address);
+  } else {
+    trap.resume_at(copy_by(code->stopping_at_unseen, address));
   }
 }
 
-}  // namespace
-
-unseen_code_traps::unseen_code_traps() {
-  scan_loaded_code();
-  make_unseen_code_writable();
+// The handler stays for good: a real thread may have just met a breakpoint that is being lifted.
+void handle_traps() {
   struct sigaction action {};
   action.sa_sigaction = on_trap;
   // The handler may leave by a jump, which would leave its signal blocked.
@@ -129,20 +140,42 @@ unseen_code_traps::unseen_code_traps() {
   struct sigaction replaced {};
   sigaction(SIGTRAP, &action, &replaced);
   if (replaced.sa_sigaction != on_trap) earlier_handler = replaced;
-  is_watching = true;
-  for (const auto& [address, unseen] : unseen_instructions()) unseen.breakpoint.set();
 }
 
-void unseen_code_traps::restore_after_fault() {
-  if (lifted_in_model != nullptr) std::exchange(lifted_in_model, nullptr)->set();
+void watch(watching level) {
+  static constinit const std::vector<unseen_instruction>* scanned = nullptr;
+  static constinit std::uint64_t scanned_generation = 0;
+  const std::uint64_t generation = platform::loader_generation();
+  if (level == present_level && generation == scanned_generation) return;
+  watched_code* code = present_code.load(std::memory_order_relaxed);
+  if (std::exchange(present_level, watching::nothing) != watching::nothing)
+    code->lift_breakpoints();
+  if (level == watching::nothing) return;
+  if (generation != scanned_generation) scanned = new std::vector(scan_loaded_code());
+  scanned_generation = generation;
+  if (code == nullptr || !code->is_for(*scanned, level)) code = new watched_code(*scanned, level);
+  present_code.store(code, std::memory_order_release);
+  code->set_breakpoints();
+  present_level = level;
 }
 
-// The handler stays, and the code stays writable: one of the program's real threads may be in the
-// middle of a step, and will set its breakpoint again.
+}  // namespace
+
+unseen_code_traps::unseen_code_traps(watching wanted) : outer_(present_level) {
+  platform::observe_stops(on_stop);
+  handle_traps();
+  watch(wanted);
+}
+
+// An outer one will lift them, and until then they do no harm.
 unseen_code_traps::~unseen_code_traps() {
-  is_watching = false;
-  lifted_in_model = nullptr;
-  for (const auto& [address, unseen] : unseen_instructions()) unseen.breakpoint.lift();
+  if (outer_ == watching::nothing) watch(watching::nothing);
+}
+
+void stop_at_accesses_after_hook() {
+  const entry_frame& entry = this_thread().entry();
+  watched_code& code = *present_code.load(std::memory_order_relaxed);
+  entry.return_to(copy_by(code.stopping_at_all, entry.return_address()));
 }
 
 }  // namespace fencepost::detail::instrumented

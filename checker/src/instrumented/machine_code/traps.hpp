@@ -1,23 +1,30 @@
 // Keeps code without hooks from giving a blind pass.
 //
-// For the length of a search, each instruction that the scan finds is a breakpoint. When a model
-// reaches one, its accesses are checked like plain ones. If none ever meets another thread's, it
-// does not matter whether they were atomic, and the verdict stands; otherwise it is incomplete.
+// For the length of a search, each instruction that the scan finds is a breakpoint. A thread that
+// reaches one goes on in a copy of the code, which stops before each such instruction: stops.hpp
+// says what happens there.
 #pragma once
+
+#include <cstdint>
+
+#include "instrumented/machine_code/scan.hpp"
 
 namespace fencepost::detail::instrumented {
 
+// These may be nested. One that finds its breakpoints set, as in a forked search, costs nothing.
 class unseen_code_traps {
  public:
   // Throws std::runtime_error if the program's code cannot be scanned or changed.
-  unseen_code_traps();
+  explicit unseen_code_traps(watching wanted);
   unseen_code_traps(const unseen_code_traps&) = delete;
   unseen_code_traps& operator=(const unseen_code_traps&) = delete;
   ~unseen_code_traps();
 
-  // An instruction that faults on a guessed value never finishes the step for which its breakpoint
-  // was lifted.
-  static void restore_after_fault();
+ private:
+  watching outer_;
 };
+
+// From a hook: has it return into a copy that stops at every access, announced or not.
+void stop_at_accesses_after_hook();
 
 }  // namespace fencepost::detail::instrumented

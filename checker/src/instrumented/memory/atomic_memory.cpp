@@ -46,32 +46,37 @@ atomic_outcome atomic_memory::access(const atomic_call& call) {
   const bool marked_weak =
       kind == atomic_kind::strong_cas && std::exchange(hints.weak_cas_follows, false);
   if (marked_weak) kind = atomic_kind::weak_cas;
-  if (kind != atomic_kind::store && !call.internal &&
+  const bool is_written = call.origin == order_origin::written;
+  if (kind != atomic_kind::store && !call.internal && (is_written || call.registers) &&
       (!me.only_replays || execution_.replays_next(exact::operation::time_passes))) {
-    watch_for_loop({reinterpret_cast<std::uintptr_t>(call.address), operand, call.expected});
+    watch_for_loop({reinterpret_cast<std::uintptr_t>(call.address), operand,
+                    call.expected ^ call.registers.value_or(0)});
   }
   const place where = call.internal ? place{library_file, 1} : caller();
-  const order_ref failure{call.failure.value_or(call.order), where};
+  const order_ref failure{call.failure.value_or(call.order), where, call.origin};
   const value_type type{call.size > 8 ? value_kind::opaque : value_kind::word,
                         static_cast<std::uint8_t>(std::min<std::size_t>(call.size, 8))};
   const atomic_op op{call.address,
                      operand,
                      kind,
                      type,
-                     {call.order, where},
+                     {call.order, where, call.origin},
                      call.expected,
                      call.failure ? &failure : nullptr};
   hints.last_address = call.address;
+  hints.races_as = call.races_as;
   const bool is_cut = this_run().facts().has_cut_words() && is_in_cut_word(call.address, call.size);
   const atomic_outcome outcome =
       is_cut ? access_pieces(op, call.size) : access_whole(op, call.size);
   hints.last_address = nullptr;
+  hints.races_as = 0;
   hints.last_read = outcome.value;
-  hints.last_loaded = call.kind == atomic_kind::load ? call.address : nullptr;
+  hints.last_loaded = call.kind == atomic_kind::load && is_written ? call.address : nullptr;
+  hints.last_load_returned_to = me.entry().return_address();
   hints.weak_cas_failed = marked_weak && !outcome.wrote;
   me.plain_budget = thread_state::plain_accesses_between_looks;
   execution_.set_after_plain_access(false);
-  if (kind != atomic_kind::store && model_memory::is_heap(call.address) &&
+  if (kind != atomic_kind::store && is_written && model_memory::is_heap(call.address) &&
       (is_cut || execution_.has_read_initial_value())) {
     require_initialised(call, outcome.value);
   }

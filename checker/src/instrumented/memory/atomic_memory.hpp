@@ -26,6 +26,9 @@ struct atomic_call {
   std::uint64_t expected = 0;
   std::optional<std::memory_order> failure{};
   bool internal = false;  // part of a modelled library call, and so no site of the user's
+  order_origin origin = order_origin::written;
+  std::uint8_t races_as = 0;                 // memory_access::tolerated and still_plain
+  std::optional<std::uint64_t> registers{};  // see promoted_access.hpp
 };
 
 class atomic_memory final : public exact::memory_reader {

@@ -7,6 +7,7 @@
 
 #include "exact/execution.hpp"
 #include "instrumented/memory/lifetimes.hpp"
+#include "instrumented/memory/promotion.hpp"
 #include "instrumented/memory/shadow.hpp"
 #include "instrumented/memory/undo_log.hpp"
 
@@ -14,7 +15,8 @@ namespace fencepost::detail::instrumented {
 
 class plain_memory {
  public:
-  plain_memory(exact::execution& run, model_state& state) : execution_(run), state_(state) {}
+  plain_memory(exact::execution& run, model_state& state, promotion& promotions)
+      : execution_(run), state_(state), promotions_(promotions) {}
   plain_memory(const plain_memory&) = delete;
   plain_memory& operator=(const plain_memory&) = delete;
   ~plain_memory() { undo_.undo(); }
@@ -23,12 +25,13 @@ class plain_memory {
   // For when everything so far happens before everything to come.
   void forget_accesses() { shadow_.clear(); }
 
-  // `kind` is memory_access::reads or writes.
+  // `kind` is memory_access::reads or writes, and may be announced and volatile.
   void access(const void* address, std::size_t size, std::uint8_t kind);
   // The thread's last operation accessed these bytes, which a plain access may race with.
   void operation(const void* address, std::size_t size, bool writes, std::uintptr_t code);
-  // From a signal handler, for an instruction that has no hook.
-  void unseen_access(const void* address, std::size_t size, bool writes, std::uintptr_t code);
+  // For an instruction that has no hook, and is not promoted.
+  void unseen_access(const void* address, std::size_t size, std::uint8_t kind, std::uintptr_t code,
+                     bool is_own_storage);
   // For a write that is no access of the model's, but must be undone.
   void before_write(const void* address, std::size_t size) { undo_.before_write(address, size); }
   void freeing(const void* block, std::size_t size, place where);
@@ -43,6 +46,8 @@ class plain_memory {
   bool record_quickly(const void* address, std::size_t size, std::uint8_t kind);
   void record(const void* address, std::size_t size, std::uint8_t kind, std::uintptr_t code);
   void access_slowly(const void* address, std::size_t size, std::uint8_t kind);
+  bool expect_if_promoted(const void* address, std::size_t size, std::uint8_t kind);
+  void check_alive(const void* address, std::uintptr_t code);
   void note_effects(const void* address, std::size_t size, std::uint8_t kind);
   void before_shared_write(const void* address, std::size_t size);
   exact::access_report report_of(const void* address, const memory_access& access);
@@ -51,6 +56,7 @@ class plain_memory {
 
   exact::execution& execution_;
   model_state& state_;
+  promotion& promotions_;
   // The quick path keeps no place and does not look for freed blocks. That will do until a block is
   // freed, since a failure is reported from a second run, which is described.
   bool may_record_quickly_ = true;

@@ -27,14 +27,15 @@ bool same_size(const memory_access& one, const memory_access& other) {
 
 bool clash(const memory_access& one, const memory_access& other) {
   if ((one.bytes & other.bytes) == 0) return false;
-  if ((one.kind & other.kind & memory_access::atomic) != 0) return !same_size(one, other);
-  return ((one.kind | other.kind) & memory_access::writes) != 0;
+  return one.races_with(other) ||
+         ((one.kind & other.kind & memory_access::atomic) != 0 && !same_size(one, other));
 }
 
 // Whether whatever clashes with `earlier`, which happens before `later`, also clashes with `later`.
 bool replaces(const memory_access& later, const memory_access& earlier) {
   if ((later.kind & memory_access::atomic) != 0) {
     return same_size(earlier, later) && (earlier.kind & ~later.kind) == 0 &&
+           (!later.has(memory_access::tolerated) || earlier.has(memory_access::tolerated)) &&
            (earlier.kind & memory_access::atomic) != 0;
   }
   return (earlier.bytes & ~later.bytes) == 0 &&

@@ -21,17 +21,6 @@ std::int64_t nanoseconds_in(const timespec& span) {
   return std::clamp<std::int64_t>(span.tv_sec, 0, most_seconds) * one_second + span.tv_nsec;
 }
 
-// A thread may be held up between two readings for as long as you like, as often as .spurious
-// allows.
-std::int64_t read_clock() {
-  exact::execution& run = this_execution();
-  if (this_thread().loops.read_clock() != 0 && this_run().context().model.spurious != 0 &&
-      run.unjoined() != 0 && run.happens_spuriously(exact::operation::held_up, caller())) {
-    this_run().time() += clock_leap;
-  }
-  return clock_origin + this_run().time();
-}
-
 int get_time(clockid_t /*clock*/, timespec* out) {
   const std::int64_t now = read_clock();
   writes(out, sizeof *out);
@@ -73,6 +62,17 @@ int sleep_in_units(unsigned count) {
 }
 
 }  // namespace
+
+// A thread may be held up between two readings for as long as you like, as often as .spurious
+// allows.
+std::int64_t read_clock() {
+  exact::execution& run = this_execution();
+  if (this_thread().loops.read_clock() != 0 && this_run().context().model.spurious != 0 &&
+      run.unjoined() != 0 && run.happens_spuriously(exact::operation::held_up, caller())) {
+    this_run().time() += clock_leap;
+  }
+  return clock_origin + this_run().time();
+}
 
 bool is_valid(const timespec* time) {
   reads(time, sizeof *time);

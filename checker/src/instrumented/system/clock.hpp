@@ -1,9 +1,12 @@
 // Simulated time, for the calls that have a deadline.
 #pragma once
 
+#include <cstdint>
 #include <ctime>
 
 namespace fencepost::detail::instrumented {
+
+std::int64_t read_clock();  // in nanoseconds
 
 // This and time_out_at() count as reads of the caller's memory.
 bool is_valid(const timespec* time);

@@ -1,4 +1,6 @@
 // Making, using, duplicating and closing pipes and eventfds.
+#include "instrumented/system/descriptors.hpp"
+
 #include <fcntl.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -171,6 +173,14 @@ int control_descriptor(int descriptor, int command, long argument) {
 }
 
 }  // namespace
+
+ssize_t read_call(int descriptor, void* buffer, std::size_t size) {
+  return read_descriptor(descriptor, buffer, size);
+}
+
+ssize_t write_call(int descriptor, const void* buffer, std::size_t size) {
+  return write_descriptor(descriptor, buffer, size);
+}
 
 FENCEPOST_REPLACE(pipe, &make_pipe);
 FENCEPOST_REPLACE(pipe2, &make_pipe_with);

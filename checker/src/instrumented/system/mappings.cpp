@@ -144,6 +144,12 @@ void undo_protections() {
   protected_ranges().clear();
 }
 
+void* map_call(void* wanted, std::size_t size, int protection, int flags) {
+  return map_pages(wanted, size, protection, flags);
+}
+
+int unmap_call(void* start, std::size_t size) { return unmap_pages(start, size); }
+
 FENCEPOST_REPLACE(malloc_usable_size, &usable_size);
 FENCEPOST_REPLACE(mmap, &map_pages);
 FENCEPOST_REPLACE(mmap64, &map_pages);

@@ -3,8 +3,10 @@
 #include <sys/syscall.h>
 
 #include "instrumented/system/call.hpp"
+#include "instrumented/system/descriptors.hpp"
 #include "instrumented/system/futex.hpp"
 #include "instrumented/system/identity.hpp"
+#include "instrumented/system/mappings.hpp"
 #include "instrumented/system/membarrier.hpp"
 
 namespace fencepost::detail::instrumented {
@@ -25,6 +27,15 @@ long system_call(long number, long first, long second, long third, long fourth) 
       return get_random_bytes(reinterpret_cast<void*>(first), second, static_cast<unsigned>(third));
     case SYS_membarrier:
       return membarrier_call(static_cast<int>(first), static_cast<unsigned>(second));
+    case SYS_read:
+      return read_call(static_cast<int>(first), reinterpret_cast<void*>(second), third);
+    case SYS_write:
+      return write_call(static_cast<int>(first), reinterpret_cast<const void*>(second), third);
+    case SYS_mmap:
+      return reinterpret_cast<long>(map_call(reinterpret_cast<void*>(first), second,
+                                             static_cast<int>(third), static_cast<int>(fourth)));
+    case SYS_munmap:
+      return unmap_call(reinterpret_cast<void*>(first), second);
     case SYS_sched_yield:
       return 0;
     default:

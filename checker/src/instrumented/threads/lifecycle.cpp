@@ -67,6 +67,8 @@ void thread_lifecycle::begin_thread(const void* frame) {
   me.plain_budget = thread_state::plain_accesses_between_looks;
   me.unseen_accesses = 0;
   me.atomics = {};
+  me.expected = {};
+  me.polling = {};
   me.destructors.clear();
   me.late_destructors.clear();
   memory_.lives().begin_thread(me);
@@ -79,6 +81,7 @@ void thread_lifecycle::run_main(const std::function<void()>& body) {
   started_.clear();
   exit_handlers_.clear();
   last_handlers_.clear();
+  states_[0].blocked_signals = 0;
   begin_thread(__builtin_frame_address(0));
   bool has_returned = false;
   run_until_exit([&] {
@@ -117,6 +120,7 @@ void thread_lifecycle::start_team(exact::team& started) {
   execution_.spawn(started);
   for (const int number : each_thread(started.members())) {
     joinable_[number] = nullptr;
+    states_[number].blocked_signals = this_thread().blocked_signals;
     if (states_[number].storage != nullptr) continue;
     const ordinary_heap scope;
     try {

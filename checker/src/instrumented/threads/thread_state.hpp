@@ -9,6 +9,7 @@
 
 #include "exact/front_end.hpp"
 #include "instrumented/hooks/entry.hpp"
+#include "instrumented/memory/expected_accesses.hpp"
 #include "instrumented/memory/thread_storage.hpp"
 #include "instrumented/threads/loop_watch.hpp"
 #include "platform/address_range.hpp"
@@ -30,6 +31,8 @@ struct atomic_hints {
   std::uint64_t last_read = 0;
   const void* last_address = nullptr;  // of its last that was not on the seam
   const void* last_loaded = nullptr;   // if its last atomic operation was a load
+  std::uintptr_t last_load_returned_to = 0;
+  std::uint8_t races_as = 0;  // of the operation in progress
   std::optional<std::uint64_t> awaited{};
   bool weak_cas_follows = false;
   bool weak_cas_failed = false;
@@ -55,6 +58,21 @@ struct frame_watch {
   bool has_fibers = false;  // whose stacks may lie within its own, so that no return tells anything
 };
 
+// For promotion::look_for_polling().
+struct polling_watch {
+  struct read {
+    std::uintptr_t code = 0;
+    const void* address = nullptr;
+    std::uint64_t value = 0;
+
+    bool operator==(const read&) const = default;
+  };
+
+  std::uint32_t steps = 0;
+  std::uint32_t accesses = 0;  // since it had taken that many
+  read suspect{};
+};
+
 struct thread_state {
   // A loop of plain reads is looked for only this often.
   static constexpr std::int64_t plain_accesses_between_looks = 50'000;
@@ -68,6 +86,9 @@ struct thread_state {
   std::int64_t plain_budget = 0;
   std::uint32_t unseen_accesses = 0;
   atomic_hints atomics;
+  expected_accesses expected;
+  polling_watch polling;
+  std::uint64_t blocked_signals = 0;  // which a new thread inherits
   frame_watch frames;
   memory_zones zones;
   std::vector<destructor> destructors;       // of its thread_locals

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace fencepost::detail::platform {
 
@@ -13,16 +14,36 @@ struct entry_frame {
   std::array<std::uintptr_t, 5> callee_saved;
 
   std::uintptr_t return_address() const { return frame[1]; }
+  void return_to(std::uintptr_t code) const { const_cast<std::uintptr_t&>(frame[1]) = code; }
   std::uintptr_t stack_argument(std::size_t index) const { return frame[2 + index]; }
 };
 
+template <class Inside, class Outside>
+struct hook_record {
+  Inside* inside;
+  Outside* outside;
+  std::array<std::uint64_t, 2> result_bits;  // of rax and rdx
+};
+
+template <class Result, class... Parameters, class Outside>
+consteval auto make_hook_record(Result (*inside)(Parameters...), Outside* outside) {
+  constexpr std::size_t size = sizeof(std::conditional_t<std::is_void_v<Result>, char, Result>);
+  constexpr std::uint64_t all = ~std::uint64_t{0};
+  constexpr std::uint64_t low = std::is_void_v<Result> ? 0 : size <= 4 ? all >> 32 : all;
+  return hook_record<Result(Parameters...), Outside>{inside, outside, {low, size > 8 ? all : 0}};
+}
+
+[[gnu::always_inline]] inline void clear_scratch_registers() {
+  __asm__ volatile(".irp name, eax, ecx, edx, esi, edi; xorl %%\\name, %%\\name; .endr"
+                   :
+                   :
+                   : "rax", "rcx", "rdx", "rsi", "rdi", "cc", "memory");
+}
+
 }  // namespace fencepost::detail::platform
 
-#define FENCEPOST_SWITCHING_SYMBOL(name, inside, outside)                            \
+#define FENCEPOST_SWITCHING_SYMBOL(name, record)                                     \
   __asm__(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name \
-          ":\n.cfi_startproc\n"                                                      \
-          "movq " #inside                                                            \
+          ":\n.cfi_startproc\nleaq " #record                                         \
           "(%rip), %r10\n"                                                           \
-          "movq " #outside                                                           \
-          "(%rip), %r11\n"                                                           \
           "jmp fencepost_enter\n.cfi_endproc\n.size " #name ", . - " #name "\n.popsection")
