@@ -119,6 +119,10 @@ struct search_options {
   std::optional<search_share> share{};
   std::optional<fencepost::memory_model> memory_model{};  // in place of the model's own
   std::set<std::string> facts{};                          // to begin with; see result::facts
+  // False searches every execution of a loop or a wait, even one that shows nothing new.
+  bool reductions = true;
+  // Takes samples between the runs of a long exhaustive search, to find a failure sooner.
+  bool interleaves_samples = false;
 
   // Only such a search can be shared among processes.
   bool is_exhaustive() const { return samples == 0 && !schedule; }

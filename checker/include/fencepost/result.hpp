@@ -103,6 +103,13 @@ struct result {
 
   // What the user declared, and the verdict rests on: "assume-x86", "tolerate-races-in FUNCTION".
   std::set<std::string> assumptions{};
+
+  std::uint64_t samples = 0;  // taken between the runs of an exhaustive search
+  // The loops that count their turns without end, and were followed for only some. A search with
+  // one is at best `bounded`.
+  std::set<std::string> bounded_loops{};
+  // Of an incomplete search: how many alternatives it met at each site.
+  std::map<std::string, std::uint64_t> branchings{};
 };
 
 }  // namespace fencepost

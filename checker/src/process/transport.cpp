@@ -19,7 +19,7 @@ FENCEPOST_RECORD(core_counts, executions, blocked, outcomes, sites);
 FENCEPOST_RECORD(result, engine, verdict, ok, memory, compiler, message, executions, blocked,
                  seconds, outcomes, reached, load_buffering_races, notes, failure, share_finished,
                  failed_part, sites, synchronisations, threads, operations, memory_model, cores,
-                 facts, must_restart, assumptions);
+                 facts, must_restart, assumptions, samples, bounded_loops, branchings);
 
 // std::memory_order travels as its number, which the ABI fixes; to_string spells consume "acquire".
 template <class Enumeration>

@@ -48,6 +48,9 @@ void judge_expectation(result& found, failure_kind expected) {
 void add_share(result& whole, const result& share) {
   whole.executions += share.executions;
   whole.blocked += share.blocked;
+  whole.samples += share.samples;
+  whole.bounded_loops.insert(share.bounded_loops.begin(), share.bounded_loops.end());
+  for (const auto& [site, count] : share.branchings) whole.branchings[site] += count;
   whole.seconds = std::max(whole.seconds, share.seconds);
   for (const auto& [outcome, count] : share.outcomes) whole.outcomes[outcome] += count;
   whole.reached.insert(share.reached.begin(), share.reached.end());

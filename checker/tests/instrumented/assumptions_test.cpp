@@ -29,7 +29,7 @@ TEST(assumptions, a_verdict_without_them_names_the_option) {
     EXPECT_THAT(message_of(checked_with({model})), HasSubstr("--assume-x86")) << model;
   }
   EXPECT_THAT(message_of(checked_with({"undeclared.racy_read"})),
-              HasSubstr("--tolerate-races-in gauges::gauge::glance"));
+              HasSubstr("--tolerate-races-in 'gauges::gauge::glance'"));
 }
 
 TEST(assumptions, a_result_states_them) {
