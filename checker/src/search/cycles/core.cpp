@@ -7,9 +7,11 @@ namespace fencepost::detail::exact {
 
 void core_step::take_value(std::uint64_t read) {
   value = read;
-  if (variant >= access.variants(read)) variant = 0;
+  const bool is_weak = access.rule.updates == update_rule::if_equal_weakly;
+  // What a weak CAS expects may be stale, so only a run can take its spurious failure away.
+  if (!is_weak && variant >= access.variants(read)) variant = 0;
   const bool wrote = std::exchange(writes, access.writes_after(read, variant));
-  if (writes && !wrote && access.rule.updates == update_rule::if_equal_weakly) may_fail_anew = true;
+  if (writes && !wrote && is_weak) may_fail_anew = true;
   if (may_write()) written = access.written_after(read, variant);
 }
 
@@ -118,18 +120,29 @@ bool core::pass_values_on() {
   bool changed = false;
   for (core_step& step : steps) {
     if (step.source == core_step::none) continue;
-    std::uint64_t value = steps[step.source].written;
-    if (const core_step& source = steps[step.source];
-        source.thread == step.thread && !source.writes) {
-      value = source.value;
-      step.rank = source.rank;
-      step.source = source.source;
-      changed = true;
-    }
+    const core_step& source = steps[step.source];
+    const std::uint64_t value =
+        source.thread == step.thread && !source.writes ? source.value : source.written;
     changed = changed || step.value != value;
     step.take_value(value);
   }
   return changed;
+}
+
+bool core::may_release(int write) const {
+  const core_step& step = steps[write];
+  if (((step.is_read() ? step.access.rule.update_mode : step.mode) & mode::release) != 0)
+    return true;
+  for (int at = step.prev; at != core_step::none && steps[at].thread == step.thread;
+       at = steps[at].prev) {
+    if (steps[at].kind == event_kind::fence && (steps[at].mode & mode::release) != 0) return true;
+  }
+  return false;
+}
+
+std::uint64_t core::key_of_source(int read) const {
+  const core_step& step = steps[read];
+  return step.source != core_step::none ? coherence_key(step.source) : step.rank;
 }
 
 std::uint64_t core::coherence_key(int write) const {

@@ -31,9 +31,10 @@ struct core_step {
   int prev = none;             // in program order, or the spawn that began the thread
   // The place in coherence order of a store, or of the plain write that a read takes.
   std::uint64_t rank = 0;
-  std::uint64_t value = 0;    // read or chosen
-  std::uint64_t written = 0;  // or, for a CAS that fails, what it would have written
-  thread_set children = 0;    // of a spawn or a join
+  std::uint64_t value = 0;           // read or chosen
+  std::uint64_t written = 0;         // or, for a CAS that fails, what it would have written
+  thread_set children = 0;           // of a spawn or a join
+  thread_set had_acquired_from = 0;  // by a read, in the graph that proposed the core
   // These are not stored, but learnt again from each run.
   access_payload access{};
   const site* at = nullptr;
@@ -83,7 +84,7 @@ struct core {
   bool rearrange(const std::vector<int>& order);
 
   // Gives each read its source's value, once. A read of its own thread's CAS that now fails takes
-  // what that CAS read. Returns whether anything changed.
+  // the value that the CAS read. Returns whether anything changed.
   bool pass_values_on();
 
   // Calls visit(earlier) for each step that this one follows directly: in program order, or for a
@@ -101,9 +102,14 @@ struct core {
     }
   }
 
+  // By its own order, or by a fence before it.
+  bool may_release(int write) const;
+
   // A number that sorts the writes of one location in coherence order: stores by their ranks, and
   // each chain of updates straight after its head.
   std::uint64_t coherence_key(int write) const;
+  // The same for the write that a read takes, which may be a plain one.
+  std::uint64_t key_of_source(int read) const;
 };
 
 }  // namespace fencepost::detail::exact

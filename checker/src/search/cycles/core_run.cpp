@@ -1,6 +1,7 @@
 #include "search/cycles/core_run.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 
 namespace fencepost::detail::exact {
@@ -40,16 +41,29 @@ void core_run::prepare_whole(const core& followed) {
 int core_run::find_step(const announcement& next) const {
   const std::vector<int>& left = threads_[next.thread].left;
   int alike = core_step::none;
+  int nearest = core_step::none;
   for (std::size_t place = left.size(); place > 0; --place) {
     const int index = left[place - 1];
     const core_step& step = steps_[index];
     // A core that was stored has no addresses, and can only be followed step by step.
     if (!followed_->has_addresses) return step.op == next.op ? index : core_step::none;
-    if (step.op != next.op || step.access.address != next.address) continue;
-    if (step.at == next.at) return index;
+    const bool is_same_access = step.op == next.op && step.access.address == next.address;
+    if (is_same_access && step.at == next.at) return index;
+    // The other arm of a branch in this turn of a loop is nearer than the same arm in the next.
+    if (nearest != core_step::none && has_come_round(step))
+      return alike != core_step::none ? alike : nearest;
+    if (!is_same_access) continue;
+    if (nearest == core_step::none) nearest = index;
     if (alike == core_step::none && step.access.operand == next.operand) alike = index;
   }
   return alike;
+}
+
+// Whether the thread has already taken a step from the same site.
+bool core_run::has_come_round(const core_step& later) const {
+  return later.at != nullptr && std::any_of(order_.begin(), order_.end(), [&](int index) {
+           return steps_[index].thread == later.thread && steps_[index].at == later.at;
+         });
 }
 
 bool core_run::announce(const announcement& next) {
@@ -62,7 +76,7 @@ bool core_run::announce(const announcement& next) {
 // Threads first run up to their next operation. Then the earliest step goes, and before it any
 // extra one.
 thread_set core_run::next_threads(thread_set runnable, thread_set waiting) const {
-  if (probe_ != nullptr && probe_->awaited.empty()) return 0;
+  if (probe_ != nullptr && probe_->awaited.empty() && probe_->steps_after == 0) return 0;
   if (const thread_set under_way = runnable & ~waiting & (with_steps_ | needed_)) return under_way;
   thread_set first = 0;
   int earliest = std::numeric_limits<int>::max();
@@ -129,7 +143,7 @@ std::uint64_t core_run::rank_for_extra_store(const event& store) const {
   return after - after % extra_rank_step + extra_rank_step;
 }
 
-// Whether the thread's last access to the location wrote, although in the core it does not.
+// Whether the step wrote, although in the core it does not.
 bool core_run::is_new_write(int step) const {
   return step != core_step::none && steps_[step].writes &&
          (step >= followed_->size() || (probe_ != nullptr && !(*followed_)[step].writes));
@@ -165,7 +179,27 @@ event& core_run::stand_in_for(const event& read, int index) const {
   return *read.loc->co.back()->plain_base;
 }
 
+// A read takes nothing older than what its thread last wrote or read there, and that is also what
+// it takes in place of a CAS of its own thread that has failed.
+void core_run::keep_up_with_thread(const event& read, int index) {
+  const int last = last_access(read);
+  if (last == core_step::none) return;
+  core_step& step = steps_[index];
+  const core_step& own = steps_[last];
+  const bool reads_failure =
+      step.source != core_step::none && steps_[step.source].thread == read.thread &&
+      records_[step.source].first_half != nullptr && records_[step.source].write == nullptr;
+  const std::uint64_t floor = own.writes ? steps_.coherence_key(last) : steps_.key_of_source(last);
+  if (!reads_failure && steps_.key_of_source(index) >= floor) return;
+  step.source = own.writes ? last : own.source;
+  step.rank = own.rank;
+  step.value = own.writes ? own.written : own.value;
+}
+
 void core_run::give_source(event& read, int index) {
+  if (probe_ == nullptr && followed_->has_addresses && index < followed_->size()) {
+    keep_up_with_thread(read, index);
+  }
   core_step& step = steps_[index];
   // Its own thread has not made the write that it read, as when a retry is no longer needed.
   const bool lost_source = probe_ == nullptr && step.source != core_step::none &&
@@ -177,7 +211,10 @@ void core_run::give_source(event& read, int index) {
   } else if (threads_[read.thread].has_new_write) {
     const bool keeps_source = probe_ != nullptr && step.source != core_step::none &&
                               steps_[step.source].thread != read.thread;
-    if (const int own = last_access(read); is_new_write(own) && !keeps_source) step.source = own;
+    int own = last_access(read);
+    if (probe_ != nullptr && own != core_step::none && !steps_[own].writes)
+      own = steps_[own].source;
+    if (is_new_write(own) && !keeps_source) step.source = own;
   }
 
   event* source = step.source == core_step::none ? read.loc->co.back()->plain_base
@@ -191,7 +228,13 @@ void core_run::give_source(event& read, int index) {
   if (source != nullptr && source->value == value) {
     graph_.read_from(read, *source, variant);
   } else {
-    graph_.read_early(read, stand_in_for(read, index), value, variant);
+    event& stand_in = stand_in_for(read, index);
+    if (!read.access.may_be_overtaken() && stand_in.released != nullptr) {
+      // It acquires from the release sequence that its source will continue.
+      graph_.read_from(read, stand_in, 0);
+      graph_.forget_source(read);
+    }
+    graph_.read_early(read, stand_in, value, variant);
     unlinked_.push_back(index);
   }
 }
@@ -212,9 +255,13 @@ void core_run::place(event& write, int index) {
   if (probe_ != nullptr) return strike_out(write, index);
   std::erase_if(unlinked_, [&](int reader) {
     event& read = *records_[reader].first_half;
-    if (steps_[reader].source != index || reader == index || read.loc != write.loc) return false;
-    graph_.link_early_read(read, write);
-    return true;
+    if (reader == index || read.loc != write.loc) return false;
+    const bool is_source = steps_[reader].source == index;
+    // An early update continues this release sequence before the updates between them have run.
+    if (is_source || (read.rmw && &stand_in_for(read, reader) == &write)) {
+      graph_.link_early_read(read, write);
+    }
+    return is_source;
   });
 }
 
@@ -231,8 +278,26 @@ void core_run::strike_out(const event& write, int step) {
            before[index].written == write.value;
   });
   if (reached == probe_->awaited.end()) return;
-  if (before[*reached].written == write.value) probe_->unchanged.push_back(*reached);
+  if (before[*reached].written == write.value) {
+    probe_->unchanged.push_back(*reached);
+    if (is_late(*reached)) probe_->late.push_back(*reached);
+  }
   probe_->awaited.erase(reached);
+}
+
+bool core_run::is_turn(const core_step& step) const {
+  const core_step& read = (*followed_)[probe_->read];
+  return step.thread == read.thread && step.op == read.op && step.at == read.at;
+}
+
+// Whether the run has taken more turns than the core has before this write.
+bool core_run::is_late(int write) const {
+  const auto planned = followed_->steps.begin();
+  return std::count_if(order_.begin(), order_.end(), [&](int index) {
+           return is_turn(steps_[index]);
+         }) > std::count_if(planned, planned + write, [&](const core_step& step) {
+           return is_turn(step);
+         });
 }
 
 // A value that leads to undefined behaviour says nothing of what the program does, unless it was
@@ -276,6 +341,7 @@ bool core_run::decide(event& added) {
   step.source = planned.source;
   step.rank = planned.rank;
   step.is_extra = planned.is_extra;
+  step.had_acquired_from = planned.had_acquired_from;
   step.may_fail_anew =
       planned.may_fail_anew || (followed_->has_addresses && step.writes && !planned.writes &&
                                 step.access.rule.updates == update_rule::if_equal_weakly);
@@ -285,8 +351,47 @@ bool core_run::decide(event& added) {
   // What the thread has passed over it will not come back to.
   if (index < followed_->size()) left.erase(std::find(left.begin(), left.end(), index), left.end());
   const bool is_probed = probe_ != nullptr && steps_[probe_->read].thread == added.thread;
+  if (is_probed && probe_->spared && probe_->spared->cas == index) {
+    left.resize(left.size() - probe_->spared->count);
+  }
+  if (is_probed && probe_->awaited.empty() && probe_->steps_after > 0) {
+    --probe_->steps_after;
+    if (is_turn(step)) ++probe_->turns_after;
+  }
   if (left.empty() && !is_probed) with_steps_ &= ~thread_bit(added.thread);
   return true;
+}
+
+std::optional<retries> core_run::spared_retries() const {
+  const core& before = *followed_;
+  const int thread = before[probe_->read].thread;
+  std::vector<int> planned;
+  std::vector<int> taken;
+  for (int index = 0; index < before.size(); ++index) {
+    if (before[index].thread == thread) planned.push_back(index);
+  }
+  std::copy_if(order_.begin(), order_.end(), std::back_inserter(taken),
+               [&](int index) { return steps_[index].thread == thread; });
+  for (auto cas = taken.begin(); cas != taken.end(); ++cas) {
+    const core_step& step = steps_[*cas];
+    if (*cas >= before.size() || !step.writes || before[*cas].writes) continue;
+    const auto end_of_repeats = [&](const core& of, auto first, auto last) {
+      return std::find_if(first, last, [&](int index) {
+        return of[index].op != step.op || of[index].at != step.at ||
+               of[index].access.address != step.access.address;
+      });
+    };
+    const auto planned_cas = std::find(planned.begin(), planned.end(), *cas);
+    const auto planned_end = end_of_repeats(before, planned_cas, planned.end());
+    const auto taken_end = end_of_repeats(steps_, cas, taken.end());
+    // A run that had nothing more to wait for may have stopped among them.
+    if (taken_end == taken.end() && probe_->awaited.empty()) break;
+    const auto were = static_cast<int>(planned_end - planned_cas) - 1;
+    const auto are = static_cast<int>(taken_end - cas) - 1;
+    if (are > 0 && are < were)
+      return retries{.cas = *cas, .count = were - are, .last = planned_end[-1]};
+  }
+  return std::nullopt;
 }
 
 bool core_run::was_faithful() const {
@@ -299,8 +404,10 @@ bool core_run::was_faithful() const {
     if (order_[index] != index) return false;
     if (taken.kind != event_kind::read) continue;
     if (taken.value != taken.source->value) return false;
-    // The order of the steps was chosen for the reads that were expected to acquire.
-    if (followed_->has_addresses && steps_[index].acquires() != (*followed_)[index].acquires()) {
+    // The order of the steps was chosen for these sources, and for which reads acquire.
+    const core_step& planned = (*followed_)[index];
+    if (followed_->has_addresses && (steps_[index].acquires() != planned.acquires() ||
+                                     steps_[index].source != planned.source)) {
       return false;
     }
   }

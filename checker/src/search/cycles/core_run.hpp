@@ -18,6 +18,14 @@
 
 namespace fencepost::detail::exact {
 
+// Those that a CAS no longer needs, because a probe has let it succeed. Until they are counted, any
+// CAS that follows from the same site looks like one of them.
+struct retries {
+  int cas;
+  int count;
+  int last;  // of the core's steps that look like one
+};
+
 // Asks which writes a thread still makes if one of its reads returns another value.
 struct probe {
   int read;
@@ -25,6 +33,11 @@ struct probe {
   std::vector<int> awaited;      // the run takes out each of these writes that it gets to
   std::vector<int> unchanged{};  // and adds it here if it has the same value
   bool faulted = false;
+  std::optional<retries> spared{};  // from an earlier run of this probe
+  // A *turn* is a later operation from the site of the read, as in a loop.
+  std::vector<int> late{};  // the unchanged writes that took more turns to get to than in the core
+  int steps_after = 0;      // how far the thread goes on once nothing is awaited; counts down
+  int turns_after = 0;      // among those steps
 };
 
 class core_run final : public script {
@@ -41,6 +54,12 @@ class core_run final : public script {
   // What it did take, with the values that each read's source gave in the end. Nothing if a source
   // was not taken.
   std::optional<core> taken() const;
+  // After a probe: the first CAS for whose retries it may have mistaken other steps.
+  std::optional<retries> spared_retries() const;
+  // Whether this step of the core was a weak CAS that succeeded only because of the cycle.
+  bool matched_anew(int step) const {
+    return records_[step].write != nullptr && steps_[step].may_fail_anew;
+  }
   const event& event_of(int step) const { return *records_[step].first_half; }
 
  private:
@@ -69,6 +88,7 @@ class core_run final : public script {
   bool has_steps_for(int thread) const override;
 
   int find_step(const announcement& next) const;
+  bool has_come_round(const core_step& later) const;
   int begin_step(event& added);
   int last_access(const event& access) const;
   int latest_known_write(const event& access) const;
@@ -76,9 +96,12 @@ class core_run final : public script {
   bool is_new_write(int step) const;
   std::uint64_t value_in_probe(const event& read, int index, const event* source) const;
   event& stand_in_for(const event& read, int index) const;
+  void keep_up_with_thread(const event& read, int index);
   void give_source(event& read, int index);
   void place(event& write, int index);
   void strike_out(const event& write, int step);
+  bool is_turn(const core_step& step) const;
+  bool is_late(int write) const;
 
   graph& graph_;
   const core* followed_ = nullptr;

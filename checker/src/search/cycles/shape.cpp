@@ -50,7 +50,9 @@ class run_order {
 
   // Shorter than the core if there is none.
   const std::vector<int>& find() {
-    while (take_ready_steps() || take_early_read()) continue;
+    while (take_ready_steps() || take_early_read(&run_order::is_relaxed) ||
+           take_early_read(&run_order::needs_only_value))
+      continue;
     return order_;
   }
 
@@ -72,16 +74,35 @@ class run_order {
     return order_.size() != before;
   }
 
-  bool take_early_read() {
+  bool take_early_read(bool (run_order::*may_be_early)(const core_step&) const) {
     for (const int thread : each_thread(threads_)) {
       std::vector<int>& pending = pending_[thread];
       if (pending.empty() || !is_next(pending.back())) continue;
       const core_step& step = core_[pending.back()];
-      if (!step.is_read() || step.acquires() || !step.access.may_be_overtaken()) continue;
+      if (!step.is_read() || !(this->*may_be_early)(step)) continue;
       take(pending);
       return true;
     }
     return false;
+  }
+
+  bool is_relaxed(const core_step& read) const {
+    return !read.acquires() && read.access.may_be_overtaken();
+  }
+
+  // A read that acquires nothing from the writes that have yet to run. A cycle may have no other
+  // read to begin at, if its relaxed one is followed by an acquire in the same release sequence.
+  bool needs_only_value(const core_step& read) const {
+    if (read.access.rule.waits == wait_rule::until_equal || read.access.rule.keeps_order)
+      return false;
+    int length = 0;
+    for (int write = read.source; write != core_step::none; write = core_[write].source) {
+      if (++length > core_.size() || core_[write].access.rule.ends_release_sequence) return false;
+      // An early read can acquire from a write that has run only if its outcome does not matter.
+      if (core_.may_release(write) && (!done_[write] || read.access.may_be_overtaken()))
+        return false;
+    }
+    return true;
   }
 
   bool is_next(int index) const {
@@ -109,20 +130,9 @@ class run_order {
     if (read.source != core_step::none && !done_[read.source] && read.acquires()) return false;
     int length = 0;
     for (int write = read.source; write != core_step::none; write = core_[write].source) {
-      if (++length > core_.size() || (!done_[write] && may_release(write))) return false;
+      if (++length > core_.size() || (!done_[write] && core_.may_release(write))) return false;
     }
     return true;
-  }
-
-  bool may_release(int write) const {
-    const core_step& step = core_[write];
-    if (((step.is_read() ? step.access.rule.update_mode : step.mode) & mode::release) != 0)
-      return true;
-    for (int at = step.prev; at != core_step::none && core_[at].thread == step.thread;
-         at = core_[at].prev) {
-      if (core_[at].kind == event_kind::fence && (core_[at].mode & mode::release) != 0) return true;
-    }
-    return false;
   }
 
   const core& core_;
@@ -210,6 +220,7 @@ std::uint64_t identity_with_values(const core& shaped) {
     hash = hash_with(hash, step.thread << 3 | (step.writes ? 4 : 0) | (step.is_extra ? 2 : 0) |
                                (step.may_fail_anew ? 1 : 0));
     hash = hash_with(hash_with(hash, step.value), step.written);
+    if (step.had_acquired_from != 0) hash = hash_with(hash, step.had_acquired_from);
     hash = hash_with(hash, reinterpret_cast<std::uintptr_t>(step.access.address) * 31 +
                                reinterpret_cast<std::uintptr_t>(step.at));
   }

@@ -18,8 +18,8 @@ step_flags cyclic_steps(const core& shaped);
 bool restrict_to_cycles(core& shaped);
 
 // Puts the steps in an order that keeps to happens-before, so that they can run in it. A read then
-// comes before its source only where a cycle demands that, and no such read acquires. False if
-// there is no such order.
+// comes before its source only where a cycle demands that, and never before a write from which it
+// acquires. False if there is no such order.
 bool order_to_run(core& shaped);
 
 // The same for cores that have the same steps, sources and coherence, whatever their order, their
