@@ -5,11 +5,28 @@
 
 #include "search/cycles/held_back.hpp"
 #include "search/cycles/shape.hpp"
+#include "search/cycles/variations.hpp"
 
 namespace fencepost::detail::exact {
 namespace {
 
 const event& first_half(const event& write) { return write.is_write_half() ? *write.prev : write; }
+
+// Whether the read is followed by a CAS that releases, and then by an update that only continues
+// its release sequence. Whatever acquires that update follows the read, unless the CAS comes to
+// fail.
+bool may_lose_release(const event& read, const event& write) {
+  for (const event* later = read.successor; later != nullptr && in_porf_prefix(*later, write);
+       later = later->successor) {
+    if (!later->is_write_half() || later->releases()) continue;
+    const event& head = *later->prev->source;
+    if (head.thread == read.thread && head.index > read.index && head.is_write_half() &&
+        head.releases() && head.prev->access.compares()) {
+      return true;
+    }
+  }
+  return false;
+}
 
 // Calls visit(read) until it returns true.
 template <class Visitor>
@@ -17,9 +34,10 @@ bool any_candidate_read(const event& write, Visitor visit) {
   const event& whole = first_half(write);
   for (auto source = write.loc->co.rbegin();; ++source) {
     for (const event* read = (*source)->readers; read != nullptr; read = read->next_reader) {
-      const bool is_candidate = read->kind == event_kind::read && read->thread != write.thread &&
-                                read->access.may_be_overtaken() && *source != &write &&
-                                in_porf_prefix(*read, write) && !happens_before(*read, *whole.prev);
+      const bool is_candidate =
+          read->kind == event_kind::read && read->thread != write.thread &&
+          read->access.may_be_overtaken() && *source != &write && in_porf_prefix(*read, write) &&
+          (!happens_before(*read, *whole.prev) || may_lose_release(*read, write));
       if (is_candidate && visit(*read)) return true;
     }
     if (in_common_prefix(**source, write)) return false;
@@ -76,6 +94,12 @@ void guess_values(core& moved) {
   for (int round = 0; round < moved.size() && moved.pass_values_on(); ++round) continue;
 }
 
+void take_place_of(const core_step& leaving, core_step& read) {
+  read.source = leaving.source;
+  read.rank = leaving.rank;
+  read.take_value(leaving.value);
+}
+
 class mover {
  public:
   mover(const core& before, int read, int write, std::vector<core>& proposed)
@@ -86,6 +110,7 @@ class mover {
     if (before_[read_].writes) close_gap(moved);
     moved[read_].source = write_;
     std::vector<core> options{std::move(moved)};
+    if (before_[read_].writes) add_rivals(options, last_moved_, before_[read_]);
     if (before_[read_].may_write()) {
       // The moved writes now follow `write_`, so what read that may read them instead.
       add_option(options, last_moved_, [&](int index) { return before_[index].writes; });
@@ -94,9 +119,41 @@ class mover {
       });
     }
     for (core& option : options) propose(std::move(option));
+    propose_with_later_reads();
   }
 
  private:
+  // Coherence lets no later read of the thread stay behind. They could move one at a time, the last
+  // first, but the cores on that way need not be real: a load that acquires may be held back when
+  // it reads `write_`, and not when it reads a CAS of its own thread that `write_` lets succeed.
+  void propose_with_later_reads() {
+    std::vector<int> behind{read_};
+    const std::uint64_t target = before_.coherence_key(write_);
+    for (int index = read_ + 1; index < before_.size(); ++index) {
+      const core_step& step = before_[index];
+      if (step.thread == before_[read_].thread && step.is_read() &&
+          step.access.address == before_[read_].access.address &&
+          before_.key_of_source(index) < target) {
+        behind.push_back(index);
+      }
+    }
+    if (behind.size() == 1) return;
+    core moved = before_;
+    std::vector<std::pair<int, core_step>> gaps;
+    int latest = write_;
+    for (const int index : behind) {
+      if (before_[index].writes) {
+        gaps.emplace_back(index, moved[index]);
+        hand_source_on(moved, index, index);
+      }
+      moved[index].source = latest;
+      if (before_[index].may_write()) latest = index;
+    }
+    std::vector<core> options{std::move(moved)};
+    for (const auto& [update, gap] : gaps) add_rivals(options, update, gap);
+    for (core& option : options) propose(std::move(option));
+  }
+
   // An update that leaves its chain hands its old source to the next. Later updates of its own
   // thread cannot stay behind, so the chain goes with it as far as the last of those.
   void close_gap(core& moved) {
@@ -104,12 +161,33 @@ class mover {
     for (int at = read_; at != core_step::none && at != write_; at = update_after(at)) {
       if (before_[at].thread == read.thread) last_moved_ = at;
     }
+    hand_source_on(moved, read_, last_moved_);
+  }
+
+  void hand_source_on(core& moved, int first, int last) const {
+    const core_step read = moved[first];
     for (int index = 0; index < moved.size(); ++index) {
       core_step& step = moved[index];
-      if (step.source != last_moved_ || (!step.writes && index != write_)) continue;
-      step.source = read.source;
-      step.rank = read.rank;
-      step.take_value(read.value);
+      if (step.source == last && (step.writes || index == write_)) take_place_of(read, step);
+    }
+  }
+
+  // A CAS that failed on the moved update may fill the gap. No graph had it there, as the place was
+  // taken.
+  void add_rivals(std::vector<core>& options, int last, const core_step& gap) const {
+    for (int index = 0; index < before_.size(); ++index) {
+      const core_step& failed = before_[index];
+      if (failed.source != last || failed.writes || !failed.may_write() ||
+          failed.thread == gap.thread || index == write_) {
+        continue;
+      }
+      core changed = options.front();
+      take_place_of(gap, changed[index]);
+      const int next = update_after(last);
+      if (changed[index].writes && next != core_step::none && before_[next].thread != gap.thread) {
+        changed[next].source = index;
+      }
+      options.push_back(std::move(changed));
     }
   }
 
@@ -190,7 +268,8 @@ void propose_cores(const graph& searched, const event& write, std::vector<core>&
   });
   if (reads.empty()) return;
   std::vector<const event*> events;
-  const core before = core::of(searched, &write, events);
+  core before = core::of(searched, &write, events);
+  note_synchronisation(before);
   const auto index_of = [&](const event& wanted) {
     return static_cast<int>(std::find(events.begin(), events.end(), &wanted) - events.begin());
   };

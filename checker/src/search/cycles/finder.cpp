@@ -5,6 +5,7 @@
 #include "search/cycles/candidates.hpp"
 #include "search/cycles/encoding.hpp"
 #include "search/cycles/shape.hpp"
+#include "search/cycles/variations.hpp"
 
 namespace fencepost::detail::exact {
 
@@ -35,8 +36,12 @@ core_finder::progress core_finder::look_at(const event& write, runner& model) {
       continue;
     if (model.out_of_time()) return progress::out_of_time;
     std::optional<core> settled = judge().settle(std::move(next), model);
+    for (core& other : judge().alternatives()) {
+      // Without their values, which on a cycle that never settles could differ without end.
+      if (offered_.insert(identity_of(other)).second) proposed_.push_back(std::move(other));
+    }
     if (!settled) continue;
-    propose_variations(*settled);
+    propose_variations(*settled, tree_.spurious_limit(), proposed_);
     const std::uint64_t identity = identity_of(*settled);
     if (!settled_.insert(identity).second || !judge().ground(*settled, model)) continue;
     if (!found_.add(identity, encode(*settled, reader_of_core::this_process))) {
@@ -44,36 +49,6 @@ core_finder::progress core_finder::look_at(const event& write, runner& model) {
     }
   }
   return progress::done;
-}
-
-// The search offered no choice to a step that the cycle brought about, nor a spurious failure to a
-// CAS that the cycle made match. Once frozen they would never get one.
-void core_finder::propose_variations(const core& settled) {
-  for (int index = 0; index < settled.size(); ++index) {
-    const core_step& step = settled[index];
-    const auto vary = [&]() -> core_step& { return proposed_.emplace_back(settled)[index]; };
-    if (!step.is_read()) continue;
-    if (step.may_fail_anew && step.writes && tree_.spurious_limit() != 0) {
-      core_step& failed = vary();
-      failed.variant = 1;
-      failed.take_value(failed.value);
-    }
-    if (!step.is_extra) continue;
-    if (step.source != core_step::none) {
-      core_step& moved = vary();
-      moved.source = core_step::none;
-      moved.rank = 0;
-    }
-    for (int write = 0; write < settled.size(); ++write) {
-      if (write == index || write == step.source || !settled[write].writes ||
-          settled[write].access.address != step.access.address) {
-        continue;
-      }
-      core_step& moved = vary();
-      moved.source = write;
-      moved.take_value(settled[write].written);
-    }
-  }
 }
 
 run_end core_finder::enter(std::string_view stored, runner& model,

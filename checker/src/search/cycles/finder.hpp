@@ -49,7 +49,6 @@ class core_finder {
 
  private:
   core_judge& judge();
-  void propose_variations(const core& settled);
 
   exploration_tree& tree_;
   core_queue& found_;
@@ -57,6 +56,7 @@ class core_finder {
   std::vector<core> proposed_;
   std::unordered_set<std::uint64_t> tried_;    // by identity_with_values()
   std::unordered_set<std::uint64_t> settled_;  // by identity_of()
+  std::unordered_set<std::uint64_t> offered_;  // the judge's alternatives, by identity_of()
   std::uint64_t identity_ = 0;
 };
 
