@@ -164,6 +164,17 @@ TEST_F(generated_rings, diverging_ones_have_all_that_is_promised_and_nothing_for
   EXPECT_GT(beyond_promise, seen.programs / 5);
 }
 
+TEST_F(generated_rings, contended_ones_have_all_that_is_promised_and_nothing_forbidden) {
+  census seen;
+  ASSERT_TRUE(rc::check([&] {
+    const listing subject = *rings(family::contended);
+    const answers expected = enumerate_candidates(subject);
+    require_between_bounds(subject, expected);
+    seen.add(expected);
+  }));
+  seen.report();
+}
+
 // Forgets which twin was which, and how many executions had each outcome.
 outcome_counts without_identities(const outcome_counts& outcomes) {
   outcome_counts kept;

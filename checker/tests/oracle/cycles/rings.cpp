@@ -24,6 +24,7 @@ class ring_maker {
   ring_maker(family wanted, std::uint64_t seed) : family_(wanted), random_(seed) {}
 
   listing make() {
+    if (family_ == family::contended) return make_contended();
     listing made{.spurious = one_of({0, 1, 1})};
     size_ = family_ == family::symmetric || chance(70) ? 2 : 3;
     blocks_ = 0;
@@ -86,6 +87,46 @@ class ring_maker {
   statement bystander() {
     return access(one_of({verb::load, verb::store, verb::store, any_update()}), any_number(),
                   constant());
+  }
+
+  listing make_contended() {
+    listing made{.spurious = one_of({0, 0, 1})};
+    size_ = chance(85) ? 2 : 3;
+    std::vector<sequence> threads(size_);
+    for (int from = 0; from < size_; ++from) {
+      sequence& own = threads[from];
+      const int to = (from + 1) % size_;
+      own.push_back(contender(from, 0));
+      for (int more = one_of({0, 0, 1, 1, 2, 3}); more > 0; --more) {
+        own.insert(own.begin() + below(2), contender(chance(80) ? from : to, unused_result));
+      }
+      keep_retries_apart(own);
+      own.push_back(chance(60) ? access(verb::store, to, any_value()) : tail(to));
+      if (chance(10)) own = {holding(verb::repeat, {own})};
+    }
+    if (chance(25)) threads.push_back({contender(below(size_), unused_result)});
+    made.main.push_back(holding(verb::spawn, std::move(threads)));
+    return made;
+  }
+
+  // The oracle gives a retry that one run lacks the spurious failure of the next weak CAS, so
+  // nothing may be computed from that one.
+  static void keep_retries_apart(sequence& made) {
+    bool follows_retry = false;
+    for (statement& each : made) {
+      if (follows_retry && each.kind == verb::weak_cas && each.into == 0)
+        each.kind = verb::strong_cas;
+      follows_retry = follows_retry || each.kind == verb::retry;
+    }
+  }
+
+  statement contender(int location, int into) {
+    const verb kind = one_of({verb::load, verb::load, verb::load, verb::store, verb::retry,
+                              verb::strong_cas, verb::weak_cas, any_update(), any_update()});
+    statement made = access(kind, location, constant(), kind == verb::store ? unused_result : into);
+    made.expected = {one_of({0, 0, 1, 1, 2, 3})};
+    if (kind == verb::load && chance(30)) made.order = std::memory_order_acquire;
+    return made;
   }
 
   statement start(std::vector<sequence> threads) {

@@ -15,6 +15,7 @@ enum class family : std::uint8_t {
   steady,     // what a thread reads does not change its atomic steps before its write
   diverging,  // it does: there is a branch, a retry or a computed address in between
   symmetric,  // steady, and with twins
+  contended,  // each link of the ring has several accesses, most of them updates
 };
 
 listing make_ring(family wanted, std::uint64_t seed);
