@@ -53,7 +53,6 @@ constexpr prefix_row cxx_rows[]{
     // These have a state that the whole process shares, or one that no hook sees.
     {"_ZNSt13random_device", refuse_call},
     {"_ZNSt6locale6global", refuse_call},
-    {"_ZNSt8ios_base15sync_with_stdio", refuse_call},
     {"_ZNSt8ios_base6xalloc", refuse_call},
     {"_ZNSt3pmr20set_default_resource", refuse_call},
     {"_ZSt13set_terminate", refuse_call},

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string_view>
 
 #include "platform/import_stubs.hpp"
@@ -32,6 +33,9 @@ inline constexpr call_effect no_effect = nullptr;
 
 // For a call that goes on with another fiber of the program's own, which runs on the same thread.
 void switch_context(const library_call& call);
+
+// For signals, options and other settings of the process. Nothing if the function is none of those.
+std::optional<call_effect> effect_on_process(std::string_view name);
 
 // These give refuse_call for a function that is not harmless.
 call_effect effect_in_c_runtime(std::string_view name, std::string_view version);

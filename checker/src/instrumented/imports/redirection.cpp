@@ -45,7 +45,11 @@ std::uintptr_t stub_for(const platform::function_import& import, call_effect eff
 }
 
 call_effect effect_of_import(const platform::function_import& import, library_kind importer) {
-  switch (platform::owner_of_code(import.target)) {
+  const library_kind owner = platform::owner_of_code(import.target);
+  if (const auto effect = effect_on_process(import.name); effect && owner != library_kind::users) {
+    return *effect;
+  }
+  switch (owner) {
     case library_kind::users:
       return no_effect;
     case library_kind::cxx_runtime:

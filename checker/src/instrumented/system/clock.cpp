@@ -43,6 +43,15 @@ time_t get_seconds(time_t* out) {
   return now;
 }
 
+int get_time_in_base(timespec* out, int base) {
+  get_time(CLOCK_REALTIME, out);
+  return base;
+}
+
+clock_t get_processor_time() {
+  return (read_clock() - clock_origin) / (one_second / CLOCKS_PER_SEC);
+}
+
 int sleep_for(const timespec* span) {
   if (!is_valid(span)) return fail_with(EINVAL);
   pass_for(*span);
@@ -95,6 +104,8 @@ void pass_until(const timespec& deadline) {
 FENCEPOST_REPLACE(clock_gettime, &get_time);
 FENCEPOST_REPLACE(gettimeofday, &get_time_of_day);
 FENCEPOST_REPLACE(time, &get_seconds);
+FENCEPOST_REPLACE(timespec_get, &get_time_in_base);
+FENCEPOST_REPLACE(clock, &get_processor_time);
 FENCEPOST_REPLACE(nanosleep, &sleep_for);
 FENCEPOST_REPLACE(clock_nanosleep, &sleep_on_clock);
 FENCEPOST_REPLACE(usleep, &sleep_in_units<1000>);
