@@ -10,6 +10,7 @@
 #include "instrumented/machine_code/users_objects.hpp"
 #include "platform/function_bounds.hpp"
 #include "platform/instructions.hpp"
+#include "platform/linkage_stubs.hpp"
 #include "platform/runtime_libraries.hpp"
 
 namespace fencepost::detail::instrumented {
@@ -28,8 +29,9 @@ hook_map find_access_hooks() {
 
 class function_scanner {
  public:
-  function_scanner(const hook_map& hooks, std::vector<unseen_instruction>& found)
-      : hooks_(hooks), found_(found) {}
+  function_scanner(const platform::loaded_object& object, const hook_map& hooks,
+                   std::vector<unseen_instruction>& found)
+      : object_(object), hooks_(hooks), found_(found) {}
 
   void operator()(const platform::instruction& next) {
     switch (next.kind) {
@@ -63,7 +65,8 @@ class function_scanner {
 
   void note_call(std::uintptr_t target) {
     read_before_write_.reset();
-    const auto hook = hooks_.find(target);
+    const auto hook =
+        hooks_.find(object_.path.empty() ? target : platform::past_linkage_stub(object_, target));
     if (hook == hooks_.end()) return announced_.other_call();
     announced_.hook_called(hook->second);
     has_hooks_ = true;
@@ -106,6 +109,7 @@ class function_scanner {
     return true;
   }
 
+  const platform::loaded_object& object_;
   const hook_map& hooks_;
   std::vector<unseen_instruction>& found_;
   announcements announced_;
@@ -124,7 +128,7 @@ std::vector<unseen_instruction> scan_loaded_code() {
   for (const platform::loaded_object& object : users_objects(platform::loaded_objects())) {
     for (const platform::code_stretch code : platform::function_bounds(object)) {
       if (platform::checker_code().holds(code.range.start)) continue;
-      function_scanner scanner(hooks, found);
+      function_scanner scanner(object, hooks, found);
       platform::decode_function(code, std::ref(scanner));
       scanner.finish();
     }
