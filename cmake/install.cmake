@@ -11,7 +11,8 @@ install(EXPORT primitives-targets NAMESPACE fencepost:: DESTINATION ${package_di
 
 if(TARGET fencepost_checker)
   install(DIRECTORY checker/include/ TYPE INCLUDE)
-  foreach(name checker checker_main instrumented_main engines commands hooked hooked_main hook_flags)
+  foreach(name checker checker_main instrumented_main own_main engines commands hooked hooked_main
+               program hook_flags)
     if(TARGET fencepost_${name})
       install(TARGETS fencepost_${name} EXPORT checker-targets)
     endif()

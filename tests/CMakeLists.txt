@@ -1,4 +1,4 @@
-# The tests that span folders. shipping/ adds manual/, which uses its installation.
+# The tests that span folders. shipping/ adds manual/ and wrappers/, which use its installation.
 find_package(GTest CONFIG REQUIRED)
 
 add_subdirectory(release)

@@ -2,7 +2,7 @@
 # had. A project that uses only the primitives never notices. One that links the checker gets
 # CMake's error for an unknown target, whose name is the reason.
 function(fencepost_missing_checker reason)
-  foreach(name checker checker_main instrumented_main)
+  foreach(name checker checker_main instrumented_main instrumented)
     fencepost_missing_target(${name} "${reason}" ${ARGN})
   endforeach()
 endfunction()

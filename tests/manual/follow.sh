@@ -5,7 +5,7 @@ source "$(dirname "$0")/../shipping/common.sh"
 page=$1
 [[ -z ${2-} ]] || cp -r "$SOURCE/$2/." .
 export CMAKE_PREFIX_PATH=$PREFIX CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}
-PATH=$(dirname "$CMAKE"):$PATH
+PATH=$PREFIX/bin:$(dirname "$CMAKE"):$PATH
 # The pages show what g++ gives.
 export CXX=g++
 commands=0

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "audit/wording.hpp"
+#include "report/suggestions.hpp"
 #include "report/text.hpp"
 
 namespace fencepost::audit {
@@ -146,8 +147,8 @@ std::string site_findings(const report& audited, std::string_view same_options) 
   if (audited.count(status::removable) > 0) {
     text += fmt::format(
         "\nA removable site has too strong an order, or lacks the model that needs it. Sites that\n"
-        "are removable one by one may not be together: `audit --suggest{}` checks a whole set.\n",
-        same_options);
+        "are removable one by one may not be together: {} checks a whole set.\n",
+        detail::mention_of(fmt::format("audit --suggest{}", same_options)));
   }
   if (!audited.unapplied.empty()) {
     text += '\n' + name_list("note: no complete execution of these models applies",

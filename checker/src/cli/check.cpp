@@ -11,6 +11,7 @@
 #include "process/batch.hpp"
 #include "report/check_report.hpp"
 #include "report/text.hpp"
+#include "support/invocation.hpp"
 
 namespace fencepost::cli {
 namespace {
@@ -88,6 +89,8 @@ exit_status run_check(const check_arguments& arguments, const std::string& progr
 
 command check_command() {
   const auto arguments = std::make_shared<check_arguments>();
+  // Relacy would only be listed as skipped.
+  if (!detail::this_invocation().own_words.empty()) arguments->engines = "rc11";
   return {
       .name = "check",
       .summary = "Search the executions of each model for a failure",

@@ -9,11 +9,14 @@
 #include <fmt/ranges.h>
 
 #include "cli/values.hpp"
+#include "support/invocation.hpp"
 
 namespace fencepost::cli {
 namespace {
 
 constexpr int most_jobs = 1024;
+// Such a test was not written to be searched, and may never be exhausted.
+constexpr double seconds_for_existing_test = 60;
 
 }  // namespace
 
@@ -70,6 +73,7 @@ parameter filters_parameter(std::vector<std::string>& target) {
 }
 
 parameter time_limit_parameter(double& target) {
+  if (!detail::this_invocation().own_words.empty()) target = seconds_for_existing_test;
   return {"--time-limit", "S", "Seconds for each search, after which it is incomplete",
           [&target](const std::string& value) {
             if (!parse_whole(value, target) || !std::isfinite(target) || target <= 0) {

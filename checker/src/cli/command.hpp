@@ -1,5 +1,5 @@
 // What a command is. To add one, write a file that returns a `command`, declare that function at
-// the end of this header, and list it in main.cpp.
+// the end of this header, and list it in commands.cpp.
 #pragma once
 
 #include <cstdint>
@@ -62,6 +62,9 @@ struct command {
 
 // Parses the arguments, runs the command that they name, and reports any error.
 exit_status dispatch(const std::vector<command>& commands, int argc, const char* const* argv);
+
+// The same, with every command.
+exit_status run_commands(int argc, const char* const* argv);
 
 command list_command();
 command check_command();

@@ -12,6 +12,7 @@
 #include "cli/terminal.hpp"
 #include "ledger/compile.hpp"
 #include "ledger/markdown.hpp"
+#include "report/suggestions.hpp"
 #include "report/text.hpp"
 
 namespace fencepost::cli {
@@ -42,7 +43,7 @@ bool is_called(const audit::site& candidate, const std::string& name) {
     }
   }
   throw usage_error(fmt::format("no site is called '{}'; {}", name,
-                                similar.empty() ? "`audit` shows their names"
+                                similar.empty() ? detail::mention_of("audit") + " shows their names"
                                                 : fmt::format("try {}", fmt::join(similar, ", "))));
 }
 

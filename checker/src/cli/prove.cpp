@@ -15,6 +15,7 @@
 #include "ledger/directory.hpp"
 #include "ledger/pages.hpp"
 #include "process/batch.hpp"
+#include "report/suggestions.hpp"
 #include "report/text.hpp"
 
 namespace fencepost::cli {
@@ -139,13 +140,14 @@ exit_status refuse_ledger(const prove_arguments& arguments, detail::standing sta
 }
 
 std::string command_to_write_again(const prove_arguments& arguments, const std::string& program) {
-  std::string command = fmt::format("{} prove --out {}", detail::shell_word(program),
-                                    detail::shell_word(detail::printable(arguments.directory())));
+  std::string command =
+      "prove --out " + detail::shell_word(detail::printable(arguments.directory()));
   for (const std::string& filter : arguments.filters) {
     command += ' ' + detail::shell_word(detail::printable(filter));
   }
-  return command + memory_model_option(arguments.settings.memory_model) +
-         arguments.assumed.as_options();
+  return detail::command_to_paste(program,
+                                  command + memory_model_option(arguments.settings.memory_model) +
+                                      arguments.assumed.as_options());
 }
 
 std::string differences_text(const std::string& directory,

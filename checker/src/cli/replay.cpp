@@ -12,6 +12,7 @@
 #include "cli/terminal.hpp"
 #include "process/guard.hpp"
 #include "report/memory_models.hpp"
+#include "report/suggestions.hpp"
 #include "report/text.hpp"
 #include "report/token.hpp"
 
@@ -73,10 +74,11 @@ exit_status run_replay(replay_arguments arguments, const std::string& program) {
         {.places = !arguments.no_places, .every_step = arguments.every_step, .program = program}));
     return exit_status::violation;
   }
-  throw usage_error(fmt::format("the replay token is stale: {}: {}; run `check` again", title,
+  throw usage_error(fmt::format("the replay token is stale: {}: {}; run {} again", title,
                                 found.ok && found.verdict != verdict::skipped
                                     ? "that execution no longer fails"
-                                    : found.message));
+                                    : found.message,
+                                detail::mention_of("check")));
 }
 
 }  // namespace

@@ -6,7 +6,9 @@
 
 #include <fmt/format.h>
 
+#include "cli/bounds.hpp"
 #include "cli/command.hpp"
+#include "report/suggestions.hpp"
 
 namespace fencepost::cli {
 namespace {
@@ -31,7 +33,7 @@ void require_distinct_names(const std::vector<model>& sorted) {
 
 void require_match(const std::string& filter, const std::vector<model>& models) {
   if (matches_any(filter, models)) return;
-  std::string advice = "`list` shows their names";
+  std::string advice = detail::mention_of("list") + " shows their names";
   for (const std::string& wider : {"*" + filter + "*", filter + ".*"}) {
     if (!filter.empty() && matches_any(wider, models)) advice = fmt::format("try '{}'", wider);
   }
@@ -48,6 +50,7 @@ std::vector<model> select_models(const std::vector<std::string>& filters) {
         "not through a static library");
   }
   require_distinct_names(models);
+  for (model& each : models) apply_given_bounds(each.options);
   if (filters.empty()) return models;
   for (const std::string& filter : filters) require_match(filter, models);
   std::erase_if(models, [&](const model& candidate) {

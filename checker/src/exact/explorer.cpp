@@ -123,6 +123,11 @@ run_end explorer::diagnose_blocked() {
 }
 
 run_end explorer::count(run_end end) {
+  if (end == run_end::blocked && context_.state.has_exited() &&
+      waits_for_ever(parts_.events, parts_.scheduler.waits())) {
+    context_.note("some threads were still waiting when the program ended");
+    end = run_end::complete;
+  }
   if (end == run_end::complete) {
     context_.count_execution(found_);
     if (!has_seen_seam_use_) look_for_seam_use();

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 
 #include "platform/c_library.hpp"
 #include "platform/process.hpp"
@@ -19,6 +20,10 @@ namespace {
 void crash_if_in_model(const char* function, int status, void* caller) {
   model_run* const run = running_model();
   if (run == nullptr) return;
+  if (exit_in_model != nullptr) {
+    exit_in_model(status, std::string_view(function) == "exit",
+                  reinterpret_cast<std::uintptr_t>(caller));
+  }
   std::array<char, 64> summary{};
   std::snprintf(summary.data(), summary.size(), "%s(%d) was called", function, status);
   run->fail(failure_kind::crash, summary.data(),

@@ -154,6 +154,7 @@ result explore_guarded(const model& searched, const search_options& search) {
     found.failure->replay =
         encode_token({search.engine, searched.name, search.overrides, found.failure->schedule});
   }
+  if (amend_result != nullptr) amend_result(found);
   return found;
 }
 

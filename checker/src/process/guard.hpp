@@ -2,6 +2,7 @@
 #pragma once
 
 #include <csignal>
+#include <cstdint>
 #include <string>
 
 #include <fencepost/model.hpp>
@@ -19,6 +20,11 @@ std::string describe_signal(int number);  // "signal 9 (Killed)"
 // in the model is a crash, and a failure has its replay token. It takes over this process's signal
 // handlers for good.
 result explore_guarded(const model& searched, const search_options& search);
+
+// These are for a program whose own tests are the models. The first sees each result of
+// explore_guarded(). The second takes a model's exit() and its like, and does not return.
+inline void (*amend_result)(result& found) = nullptr;
+inline void (*exit_in_model)(int status, bool runs_handlers, std::uintptr_t caller) = nullptr;
 
 // Sends what is printed to standard output to `target` instead, for good.
 void divert_model_output(int target);

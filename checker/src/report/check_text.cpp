@@ -8,7 +8,9 @@
 #include "report/check_report.hpp"
 #include "report/memory_models.hpp"
 #include "report/result_text.hpp"
+#include "report/suggestions.hpp"
 #include "report/text.hpp"
+#include "support/invocation.hpp"
 
 namespace fencepost::detail {
 namespace {
@@ -25,6 +27,7 @@ std::string remark_on(const result& found) {
   if (found.failure) {
     return fmt::format("{}{}", to_string(found.failure->kind), found.ok ? ", as expected" : "");
   }
+  if (found.message.starts_with("[  SKIPPED ]")) return printable(found.message);
   if (found.share_finished && !found.ok) return "this shard's share is done";
   if (standing_of(found) == standing::violated) return "but it was expected to fail";
   if (found.ok && found.verdict != verdict::skipped && !found.message.empty()) {
@@ -82,6 +85,22 @@ std::string warnings_and_notes(const check_report& report) {
     }
   }
   return text.empty() ? text : '\n' + text;
+}
+
+// A test that was written for real threads is often far larger than it needs to be here.
+std::string advice_on_size(const check_report& report) {
+  const bool is_cut_short = std::ranges::any_of(report.results, [](const named_result& entry) {
+    return entry.found.verdict == verdict::incomplete &&
+           (entry.found.message.starts_with("the time limit") ||
+            entry.found.message.find("(.max_steps)") != std::string::npos);
+  });
+  if (!is_cut_short || this_invocation().own_words.empty()) return "";
+  return fmt::format(
+      "\nA search that is cut short proves nothing. Give the test fewer threads and iterations: "
+      "two\n"
+      "or three of each show most faults. Or raise --time-limit or --max-steps, or try --sample N\n"
+      "for N random executions, in FENCEPOST_ARGS. {} lists the options.\n",
+      mention_of("check --help"));
 }
 
 std::string tally(const check_report& report) {
@@ -164,8 +183,9 @@ std::string check_table(const check_report& report) {
 
 std::string check_findings(const check_report& report, const report_options& options,
                            bool verbose) {
-  return result_sections(report, options, verbose) + warnings_and_notes(report) + '\n' +
-         tally(report) + (report.anything_ran() ? coverage(report) : "") + conclusion(report);
+  return result_sections(report, options, verbose) + warnings_and_notes(report) +
+         advice_on_size(report) + '\n' + tally(report) +
+         (report.anything_ran() ? coverage(report) : "") + conclusion(report);
 }
 
 }  // namespace fencepost::detail

@@ -7,6 +7,7 @@
 
 #include <fencepost/report.hpp>
 
+#include "report/suggestions.hpp"
 #include "report/text.hpp"
 #include "report/trace_view.hpp"
 
@@ -130,8 +131,8 @@ std::string to_text(const failure& failed, const report_options& options) {
   if (!options.places) return text;
   add_paragraph(detail::location_legend(view, failed.trace));
   if (!failed.replay.empty()) {
-    add_paragraph(
-        fmt::format("  {} replay {}\n", detail::shell_word(options.program), failed.replay));
+    add_paragraph(fmt::format(
+        "  {}\n", detail::command_to_paste(options.program, "replay " + failed.replay)));
   }
   return text;
 }

@@ -47,6 +47,7 @@ int create_thread_in_library(pthread_t* thread, const pthread_attr_t* attributes
 
 int create_real_thread(pthread_t* thread, const pthread_attr_t* attributes, void* (*start)(void*),
                        void* argument) noexcept {
+  if (before_real_thread != nullptr) before_real_thread();
   refuse_real_thread(__builtin_return_address(0));
   return create_thread_in_library(thread, attributes, start, argument);
 }

@@ -65,6 +65,7 @@ void model_state::restore_outside_cells() {
 }
 
 void model_state::begin_run() {
+  has_exited_ = false;
   if (!preserved_.empty()) restore_outside_cells();
   model_memory::reset();
   for (const int thread : each_thread(std::exchange(observers_, 0)))

@@ -39,6 +39,10 @@ class model_state {
   bool preserve(void* address, std::size_t size);
   std::int64_t& time(int thread);
 
+  // The model's process has ended, so it is no fault that its other threads wait for ever.
+  void note_exit() { has_exited_ = true; }
+  bool has_exited() const { return has_exited_; }
+
   // For the run whose trace will be shown. Only then are labels kept.
   void start_describing() { describing_ = true; }
   bool is_describing() const { return describing_; }
@@ -55,6 +59,7 @@ class model_state {
   void restore_outside_cells();
 
   bool describing_ = false;
+  bool has_exited_ = false;
   bool clocks_used_ = false;
   thread_set observers_ = 0;
   thread_set interchangeable_ = 0;

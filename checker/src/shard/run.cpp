@@ -9,6 +9,7 @@
 #include "platform/process.hpp"
 #include "shard/shard.hpp"
 #include "support/hash.hpp"
+#include "support/invocation.hpp"
 
 namespace fencepost::shard {
 namespace {
@@ -31,6 +32,10 @@ std::string digest_of_this_program() {
     throw bad_shards(fmt::format("cannot read {}, which identifies the program to a merge",
                                  detail::platform::own_program_path));
   }
+  // With other arguments or bounds, it has other models.
+  const auto& [own_words, bounds] = detail::this_invocation();
+  for (std::size_t index = 1; index < own_words.size(); ++index) bytes << '\0' << own_words[index];
+  bytes << bounds;
   return fmt::format("{:016x}", std::hash<std::string>{}(bytes.str()));
 }
 

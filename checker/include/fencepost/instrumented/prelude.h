@@ -2,9 +2,13 @@
  *
  * Nothing here includes a library's header, so a file can still choose its feature macros. */
 #pragma once
+#pragma GCC system_header
 
 #include "atomic_wait.h"
 #include "no_sanitizer.h"
 #ifdef __clang__
 #include "weak_cas.h"
+#endif
+#if defined(FENCEPOST_MARK_OBJECT) && !defined(__ASSEMBLER__)
+#include "object_mark.h"
 #endif

@@ -71,8 +71,9 @@ void sets_alarm(const library_call& call) {
   is_left_out(call);
 }
 
-void names_thread(const library_call& call) {
-  if (call.number(0) != PR_SET_NAME) refuse_call(call);
+void gives_name(const library_call& call) {
+  constexpr int name_mapping = 0x53564d41;  // PR_SET_VMA, which older headers lack
+  if (call.number(0) != PR_SET_NAME && call.number(0) != name_mapping) refuse_call(call);
   is_left_out(call);
 }
 
@@ -112,7 +113,7 @@ constexpr setting_row setting_rows[]{
     {"__sysv_signal", sets_signal_handler},
     {"raise", raises_signal},
     {"alarm", sets_alarm},
-    {"prctl", names_thread},
+    {"prctl", gives_name},
     {"getopt", parses_options},
     {"__posix_getopt", parses_options},
     {"getopt_long", parses_long_options},

@@ -2,6 +2,7 @@
 #include "instrumented/system/threads.hpp"
 
 #include "instrumented/system/call.hpp"
+#include "instrumented/threads/real_exit_handlers.hpp"
 #include "runtime/real_threads.hpp"
 
 namespace fencepost::detail::instrumented {
@@ -71,7 +72,7 @@ FENCEPOST_REPLACE(pthread_self, &own_handle);
 FENCEPOST_REPLACE(pthread_detach, &detach_thread);
 FENCEPOST_REPLACE(sched_yield, &succeed);
 FENCEPOST_REPLACE(__cxa_thread_atexit, &add_thread_destructor);
-FENCEPOST_REPLACE(__cxa_atexit, &add_exit_handler);
+FENCEPOST_HOOK(__cxa_atexit, &add_exit_handler, &add_real_exit_handler);
 
 }  // namespace fencepost::detail::instrumented
 

@@ -83,6 +83,7 @@ void thread_lifecycle::run_main(const std::function<void()>& body) {
   last_handlers_.clear();
   states_[0].blocked_signals = 0;
   begin_thread(__builtin_frame_address(0));
+  if (__builtin_setjmp(after_exit_.data()) != 0) return;
   bool has_returned = false;
   run_until_exit([&] {
     body();
@@ -91,9 +92,26 @@ void thread_lifecycle::run_main(const std::function<void()>& body) {
   end_thread_locals();
   // After pthread_exit() the process lives until its last thread ends.
   if (has_returned) run_known_exit_handlers();
+  if (has_returned && ends_as_process_) model_.context().state.note_exit();
+  end_other_threads();
+}
+
+void thread_lifecycle::end_other_threads() {
   join_detached_threads();
   run_known_exit_handlers();
   run_destructors(last_handlers_);
+}
+
+void thread_lifecycle::exit_process(bool runs_handlers) {
+  if (runs_handlers) {
+    end_thread_locals();
+    run_known_exit_handlers();
+  } else {
+    exit_handlers_.clear();
+  }
+  model_.context().state.note_exit();
+  end_other_threads();
+  __builtin_longjmp(after_exit_.data(), 1);
 }
 
 void thread_lifecycle::end_thread() {
@@ -116,6 +134,7 @@ void thread_lifecycle::run_known_exit_handlers() {
 }
 
 void thread_lifecycle::start_team(exact::team& started) {
+  if (before_each_thread_ != nullptr) before_each_thread_();
   this_thread().loops.changed();
   execution_.spawn(started);
   for (const int number : each_thread(started.members())) {

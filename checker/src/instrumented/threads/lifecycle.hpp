@@ -29,6 +29,13 @@ class thread_lifecycle {
   void run_main(const std::function<void()>& body);
   void run_group(const thread_group& group);
 
+  // For a model that stands for a whole program. Threads that still wait when it has returned, and
+  // has run its exit handlers, end with it.
+  void end_as_process() { ends_as_process_ = true; }
+  // On thread 0: ends the execution as exit(0) does, with the callers' locals still alive.
+  [[noreturn]] void exit_process(bool runs_handlers);
+  void call_before_each_thread(void (*function)()) { before_each_thread_ = function; }
+
   // Returns the new thread's number.
   int start(void* (*function)(void*), void* argument, place where);
   // Returns what its function did, or nothing if there is no such thread to join.
@@ -71,6 +78,7 @@ class thread_lifecycle {
   void start_team(exact::team& started);
   void join_team(exact::team& joined, place where);
   void* join_started(int thread, place where);
+  void end_other_threads();
   void join_detached_threads();
   void run_known_exit_handlers();
 
@@ -82,6 +90,9 @@ class thread_lifecycle {
   std::deque<started_thread> started_;
   std::vector<exit_handler> exit_handlers_;
   std::vector<destructor> last_handlers_;
+  bool ends_as_process_ = false;
+  void (*before_each_thread_)() = nullptr;
+  std::array<void*, 5> after_exit_{};  // a buffer for __builtin_setjmp
 };
 
 }  // namespace fencepost::detail::instrumented
