@@ -27,9 +27,8 @@ bool would_read_the_same_again(const event& read, const thread_waits& waits) {
   });
 }
 
-bool spins_for_ever(const std::vector<event*>& steps, std::uint32_t mark,
-                    const thread_waits& waits) {
-  return std::all_of(steps.begin() + mark, steps.end(), [&](const event* step) {
+bool spins_for_ever(const event_list& steps, std::uint32_t mark, const thread_waits& waits) {
+  return std::ranges::all_of(steps.after(mark), [&](const event* step) {
     if (step->op == operation::choice || step->op == operation::pick || step->spurious)
       return false;
     return step->kind != event_kind::read || would_read_the_same_again(*step, waits);

@@ -7,7 +7,7 @@ namespace {
 // there sees, other than through the read's own location.
 [[gnu::noinline]] bool leads_to_another_thread(const graph& searched, const event& read,
                                                const event& point) {
-  const std::vector<event*>& steps = searched.events_of(read.thread);
+  const event_list& steps = searched.events_of(read.thread);
   for (std::uint32_t index = read.index; index < (*point.porf)[read.thread]; ++index) {
     const event& later = *steps[index];
     if (later.kind == event_kind::spawn || later.kind == event_kind::finish) return true;

@@ -89,7 +89,7 @@ void x86_tso_axiom::follow_communication(const event& from) {
 }
 
 void x86_tso_axiom::follow_program_order(unsigned kinds, int thread, std::uint32_t after) {
-  const std::vector<event*>& steps = graph_.events_of(thread);
+  const event_list& steps = graph_.events_of(thread);
   for (int kind = 0; kind < order_kinds; ++kind) {
     if ((kinds >> kind & 1) == 0) continue;
     for (std::uint32_t& offered = offered_[kind].steps[thread]; after + offered < steps.size();) {

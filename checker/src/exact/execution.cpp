@@ -111,12 +111,14 @@ void execution::discard() {
 }
 
 void execution::spin(std::uint32_t mark, place where) {
+  if (recorder_.control().takes_another_turn(current_thread(), mark)) return;
   if (steps_taken() > mark) prune_if_stuck();
   scheduler_.block({waiting::spinning, mark, where});
 }
 
 void execution::attempt_failed(std::uint32_t mark, place where) {
-  for (const event* step : std::span(*me().events).subspan(mark, steps_taken() - mark)) {
+  for (const event* step : me().events->after(mark)) {
+    if (step->index > steps_taken()) break;
     if (is_harmless_in_failed_attempt(*step)) continue;
     fail(failure_kind::misuse,
          "a failed evaluation of spin_until's predicate wrote something other than the value that "
@@ -142,7 +144,8 @@ void execution::check_free(const void* block, std::size_t size, place where) {
 }
 
 cited_access execution::cite(const access_report& access) const {
-  if (access.is_operation) return scheduler_.events().events_of(access.thread)[access.step - 1];
+  const event_list& steps = scheduler_.events().events_of(access.thread);
+  if (access.is_operation && access.step > steps.forgotten()) return steps[access.step - 1];
   return unrecorded_access{{access.step, static_cast<std::uint8_t>(access.thread)},
                            access.writes,
                            access.address,

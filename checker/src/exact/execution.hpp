@@ -47,10 +47,11 @@ class execution final {
     return choose_spuriously(op, 2, where) != 0;
   }
 
-  // Block. The thread has done nothing since `mark`, a value of steps_taken(), but read.
-  [[noreturn]] void spin(std::uint32_t mark, place where);
+  // Block. The thread has done nothing since `mark`, a value of steps_taken(), but read. This
+  // returns only in a sample or its replay, where the thread is to go round its loop again.
+  void spin(std::uint32_t mark, place where);
   // The same, but fails as a misuse if it has written.
-  [[noreturn]] void attempt_failed(std::uint32_t mark, place where);
+  void attempt_failed(std::uint32_t mark, place where);
   // The execution is of no interest, but the other threads may yet fail.
   [[noreturn]] void discard();
 

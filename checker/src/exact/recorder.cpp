@@ -77,7 +77,7 @@ void recorder::note_possible_cycles(event& access) {
   const bool reads = access.kind == event_kind::read;
   const bool may_write = !reads || access.access.rule.updates != update_rule::never;
   if (warns_of_cycles_) {
-    if (may_write && access.is_atomic() && !access.access.rule.keeps_order)
+    if (may_write && access.is_atomic() && !access.access.rule.keeps_order && !control_->is_long())
       find_load_buffering(scheduler_.events(), access, load_buffering_);
     return;
   }
@@ -92,7 +92,7 @@ void recorder::check_limits(operation op, place where) {
   const bool counts = counts_as_step(op);
   const std::uint32_t steps = me.last->thread == me.number ? me.last->steps : 0;
   if (counts ? steps >= max_steps_ : me.last->index >= steps + max_lifetime_events) [[unlikely]] {
-    exceed_limit(counts, where);
+    if (!control_->has_own_limit()) exceed_limit(counts, where);
   }
 }
 
@@ -147,6 +147,7 @@ event& recorder::append_access(operation op, event_kind kind, atomicity how, con
 }
 
 [[gnu::cold, gnu::noinline]] void recorder::note_caller(const event& added) {
+  if (!control_->shows_newest_step()) return;
   if (added.where.file == nullptr && added.where.line != 0) callers_[&added] = describe_caller();
 }
 
@@ -163,7 +164,7 @@ void recorder::commit_access(event& added) {
   const event& access = scheduler_.events().newest();
   const event* other = find_conflict(access, scheduler_.unjoined() == 0);
   const void* const address = added.access.address;
-  if (script_ != nullptr) failures_.check_allocated(address, added.where);
+  if (!failures_.are(errors::reported)) failures_.check_allocated(address, added.where);
   if (other != nullptr || (model_memory::is_heap(address) && needs_live_object(added) &&
                            model_memory::is_freed(address))) [[unlikely]] {
     failures_.conflict(access, other);

@@ -25,6 +25,8 @@ class recorder {
     script_ = followed;
   }
 
+  run_control& control() const { return *control_; }
+
   // The current thread's next event, once it has taken that step, or null if it has no more there.
   event* replay(operation op, place where);
   event* replay(operation op, const void* address, place where);

@@ -119,7 +119,7 @@ void scheduler::pretend_to_run() {
   for (std::uint64_t before = tick_ + 1; before != tick_;) {
     before = tick_;
     for (int number = 0; number < graph_->thread_count(); ++number) {
-      const std::vector<event*>& steps = graph_->events_of(number);
+      const event_list& steps = graph_->events_of(number);
       while (done[number] < steps.size() && can_run(*steps[done[number]])) {
         steps[done[number]++]->ran = ++tick_;
       }

@@ -20,7 +20,7 @@ namespace fencepost::detail::exact {
 struct alignas(128) model_thread {
   event* next = nullptr;  // the first of `events` that has not run
   event* last = nullptr;  // its latest step in this run, or the spawn that began it
-  const std::vector<event*>* events = nullptr;
+  const event_list* events = nullptr;
   int number = 0;
   // Since its last event, it has made a plain access that the graph does not hold.
   bool after_plain_access = false;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "graph/event.hpp"
+#include "graph/event_list.hpp"
 #include "graph/locations.hpp"
 #include "support/pool.hpp"
 
@@ -38,7 +39,7 @@ class graph {
   std::size_t size() const { return size_; }
   int thread_count() const { return thread_count_; }
   // Of all the threads that have had this number, one after another.
-  const std::vector<event*>& events_of(int thread) const { return threads_[thread]; }
+  const event_list& events_of(int thread) const { return threads_[thread]; }
   event* first_of(int thread) const { return heads_[thread]; }
   // Comes before every event, and closes the ring of `older` and `newer`.
   event& root() { return root_; }
@@ -103,7 +104,7 @@ class graph {
   bool grow_prefix(const event& step, vector_clock& porf) const;
   void set_mode(event& changed, std::uint8_t new_mode);
 
-  std::array<std::vector<event*>, thread_numbers> threads_;
+  std::array<event_list, thread_numbers> threads_;
   std::array<event*, thread_numbers> heads_{};
   int thread_count_ = 1;
   int quads_ = 1;

@@ -35,7 +35,7 @@ class front_end : public model_run {
   bool wait_for_signal(const void* condition, const void* mutex, bool timed, place where) final;
   void signal(const void* condition, bool all, place where) final;
   std::uint64_t begin_attempt() final { return execution_.steps_taken(); }
-  [[noreturn]] void attempt_failed(std::uint64_t mark, place where) final;
+  void attempt_failed(std::uint64_t mark, place where) final;
   void run_threads(const thread_group& group) override;
   int choose(int count, place where) final;
 

@@ -21,6 +21,9 @@ class replay_search final : public strategy, private thread_order {
   run_end run_once(runner& model);
   bool decide(event& added) override;
   const thread_order* order() const override { return this; }
+  bool takes_another_turn(int thread, std::uint32_t /*mark*/) override {
+    return has_steps_for(thread);
+  }
 
  private:
   thread_set next_threads(thread_set runnable, thread_set waiting) const override;

@@ -38,6 +38,16 @@ class run_control {
   // Null leaves the order to the engine, which may then prune runs and use symmetry.
   virtual const thread_order* order() const { return nullptr; }
 
+  // The rest is for samples. The thread has done nothing since `mark` but read: whether it goes
+  // round its loop again, in place of being blocked. Other threads may run meanwhile.
+  virtual bool takes_another_turn(int /*thread*/, std::uint32_t /*mark*/) { return false; }
+  // If so, .max_steps does not apply.
+  virtual bool has_own_limit() const { return false; }
+  // If so, the run leaves out analyses that cost more for each step as it grows.
+  virtual bool is_long() const { return false; }
+  // In a run that is being described: whether the trace may show the step that was just decided.
+  virtual bool shows_newest_step() const { return true; }
+
  protected:
   ~run_control() = default;
 };
