@@ -32,3 +32,15 @@ if(TARGET fencepost-workloads)
 endif()
 fencepost_workloads(fencepost-workloads-all-memory checker_main)
 fencepost_workloads(fencepost-workloads-instrumented instrumented_main)
+
+add_executable(fencepost-cpu-time explorer/cpu_time.c)
+fencepost_own_code(fencepost-cpu-time 2)
+
+if(TARGET fencepost_instrumented_main)
+  file(GLOB programs CONFIGURE_DEPENDS explorer/programs/*.c)
+  add_executable(fencepost-programs explorer/program.cpp ${programs})
+  fencepost_own_code(fencepost-programs 1)
+  # Each C file is a whole program, with the same names as the others.
+  set_target_properties(fencepost-programs PROPERTIES UNITY_BUILD OFF)
+  target_link_libraries(fencepost-programs PRIVATE fencepost::instrumented_main)
+endif()

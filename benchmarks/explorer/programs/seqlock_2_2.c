@@ -1,0 +1,5 @@
+// A sequence lock with two writers and two readers.
+#include "seqlock.h"
+
+#define THREADS EQUAL(2, writer) EQUAL(2, reader)
+#include "start.h"
