@@ -36,6 +36,9 @@ echo '#include <cassert>
 constexpr int checked(int x) { return assert(x > 0), x; }
 static_assert(checked(1) == 1, "");' | $CXX -std=c++11 "${strict[@]}" -fsyntax-only -x c++ -
 
+$CC assembly.c -o assembly
+expect 1 'data-race' with --assume-x86 ./assembly
+
 $1 -c mailbox.c -o foreign.o
 expect 1 'foreign\.o was not compiled by fencepost-cc' $CC test.o foreign.o
 ar rcs libforeign.a foreign.o
