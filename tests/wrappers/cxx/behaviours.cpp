@@ -1,4 +1,5 @@
 // In C++11. Each thing that a main may do is chosen by the argument of -c.
+#include <fcntl.h>
 #include <signal.h>
 #include <threads.h>
 #include <unistd.h>
@@ -52,6 +53,7 @@ void use_the_c_library() {
   assert(sigismember(&set, SIGUSR1));
   signal(SIGPIPE, SIG_IGN);
   alarm(1);
+  assert(open("/sys/devices/system/cpu/online", O_RDONLY) == -1 && access("/", F_OK) == 0);
   setvbuf(stdout, nullptr, _IONBF, 0);
   assert(std::rand() == 1804289383 && drand48() < 1);
   char* text = nullptr;
@@ -59,6 +61,10 @@ void use_the_c_library() {
   text = static_cast<char*>(reallocarray(text, 8, 8));
   assert(std::strcmp(text, "4 0.5") == 0);
   std::free(text);
+  flockfile(stdout);
+  flockfile(stdout);
+  funlockfile(stdout);
+  funlockfile(stdout);
 }
 
 }  // namespace

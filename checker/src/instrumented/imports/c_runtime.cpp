@@ -258,7 +258,7 @@ constexpr harmless_row harmless_rows[]{
      "sched_get_priority_min __libc_current_sigrtmin __libc_current_sigrtmax pthread_equal "
      "thrd_equal",
      no_effect},
-    {"getenv secure_getenv", in_string<0>},
+    {"getenv secure_getenv access", in_string<0>},
     {"getrlimit getrlimit64", out<1, sizeof(rlimit)>},
     {"uname", out<0, sizeof(utsname)>},
     {"gethostname", out_array<0, 1>},

@@ -102,6 +102,12 @@ void uses_no_resources(const library_call& call) {
   is_left_out(call);
 }
 
+void has_usual_priority(const library_call& call) {
+  give_back(call.pointer<int>(1), SCHED_OTHER);
+  give_back(call.pointer<sched_param>(2), {});
+  is_left_out(call);
+}
+
 struct setting_row {
   std::string_view name;
   call_effect effect;
@@ -124,6 +130,7 @@ constexpr setting_row setting_rows[]{
     {"setlinebuf", is_left_out},
     {"_ZNSt8ios_base15sync_with_stdioEb", is_left_out},
     {"pthread_setconcurrency", is_left_out},
+    {"pthread_getschedparam", has_usual_priority},
     {"pthread_setschedparam", is_left_out},
     {"pthread_setschedprio", is_left_out},
     {"setpriority", is_left_out},

@@ -1,7 +1,9 @@
 // syscall(), through which programs make the calls that the C library has no function for.
 #include <fmt/core.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
+#include "instrumented/imports/effects.hpp"
 #include "instrumented/system/call.hpp"
 #include "instrumented/system/descriptors.hpp"
 #include "instrumented/system/futex.hpp"
@@ -36,6 +38,9 @@ long system_call(long number, long first, long second, long third, long fourth) 
                                              static_cast<int>(third), static_cast<int>(fourth)));
     case SYS_munmap:
       return unmap_call(reinterpret_cast<void*>(first), second);
+    case SYS_access:
+      effects::read_string(reinterpret_cast<const char*>(first));
+      return access(reinterpret_cast<const char*>(first), static_cast<int>(second));
     case SYS_sched_yield:
       return 0;
     default:
