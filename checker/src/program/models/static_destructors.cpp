@@ -54,9 +54,8 @@ std::vector<static_destructor> static_destructors() {
   std::vector<platform::loaded_object> objects = platform::loaded_objects();
   std::erase_if(objects, [](const auto& object) { return !has_hooks(object); });
   std::vector<static_destructor> found;
-  for (auto object = objects.rbegin(); object != objects.rend(); ++object) {
-    add_marked_functions(*object, found);
-  }
+  std::ranges::reverse(objects);  // a library ends after the program that uses it
+  for (const platform::loaded_object& object : objects) add_marked_functions(object, found);
   const auto is_users = [&](std::uintptr_t code) {
     return !platform::checker_code().holds(code) &&
            std::ranges::any_of(objects, [&](const platform::loaded_object& object) {
