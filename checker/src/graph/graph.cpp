@@ -188,7 +188,7 @@ void graph::read_passively(event& read, event& source) {
   read.source = &source;
   if (!is_frozen(source)) read.waits_for = &source;
   attach_reader(read);
-  ++read.loc->passive_reads;
+  if (read.is_plain()) ++read.loc->passive_reads;
 }
 
 void graph::forget_source(event& read) {
@@ -303,7 +303,7 @@ void graph::unlink(event& hidden) {
   }
   if (hidden.source != nullptr) {
     detach_reader(hidden);
-    if (hidden.kind == event_kind::passive_read) --hidden.loc->passive_reads;
+    if (hidden.is_plain()) --hidden.loc->passive_reads;
   } else if (is_placed(hidden)) {
     erase_from_co(hidden);
   }
@@ -321,7 +321,7 @@ void graph::relink(event& hidden) {
   }
   if (hidden.source != nullptr) {
     attach_reader(hidden);
-    if (hidden.kind == event_kind::passive_read) ++hidden.loc->passive_reads;
+    if (hidden.is_plain()) ++hidden.loc->passive_reads;
   } else if (is_placed(hidden)) {
     insert_in_co(hidden);
   }
