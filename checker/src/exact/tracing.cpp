@@ -118,12 +118,13 @@ class tracer {
   void add(const event& step) {
     if (step.is_write_half()) {
       if (!step_of_.contains(step.prev)) return;
-      const int read_half = step_of_[&step] = step_of_.at(step.prev);
+      const int read_half = step_of_.at(step.prev);
+      show_as(step, read_half);
       builder_.built().steps[read_half].written = builder_.value(bytes_of(step), step.access.type);
     } else if (is_shown(step)) {
-      step_of_[&step] = builder_.add(describe_step(step));
+      show_as(step, builder_.add(describe_step(step)));
     } else if (step.op == operation::wake) {
-      step_of_[&step] = step_of_.at(sleep_before(step));
+      show_as(step, step_of_.at(sleep_before(step)));
     }
   }
 
@@ -142,6 +143,13 @@ class tracer {
     const event* earlier = &wake;
     while (earlier->op != operation::sleep) earlier = earlier->prev;
     return earlier;
+  }
+
+  void show_as(const event& step, int index) {
+    step_of_[&step] = index;
+    if (step.kind != event_kind::write) return;
+    std::uint32_t& latest = latest_shown_[step.loc];
+    latest = std::max(latest, step.co_index);
   }
 
   trace_step describe_step(const event& step) {
@@ -174,15 +182,13 @@ class tracer {
     shown.read = builder_.value(bytes_of(step), step.access.type);
     const auto source = step_of_.find(step.source);
     if (source != step_of_.end()) shown.reads_from = source->second;
-    const std::vector<event*>& co = step.loc->co;
-    shown.stale = step.is_atomic() &&
-                  std::any_of(co.begin() + step.source->co_index + 1, co.end(),
-                              [&](const event* newer) { return step_of_.contains(newer); });
+    shown.stale = step.is_atomic() && latest_shown_[step.loc] > step.source->co_index;
   }
 
   const run_view& run_;
   trace_builder builder_;
   std::map<const event*, int> step_of_;
+  std::map<const location*, std::uint32_t> latest_shown_;  // of its writes, in coherence order
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <unordered_map>
 
 #include "runtime/sites.hpp"
 #include "support/bytes.hpp"
@@ -12,14 +13,15 @@ namespace {
 constexpr std::uint64_t rc11_format = 1;
 constexpr std::uint64_t general_format = 2;
 
-// How many writes that had already run follow the one that this operation read or made.
-std::uint32_t distance_of(const event& step, std::uint64_t first_tick) {
+// How many writes that had already run follow the one that this operation read or made. None of
+// them lies beyond the slot `latest`.
+std::uint32_t distance_of(const event& step, std::uint64_t first_tick, std::uint32_t latest) {
   if (step.kind == event_kind::choice) return static_cast<std::uint32_t>(step.value);
   if (step.kind != event_kind::read && step.kind != event_kind::write) return 0;
   const event& write = step.kind == event_kind::read ? *step.source : step;
   const std::vector<event*>& co = step.loc->co;
   return static_cast<std::uint32_t>(std::count_if(
-      co.begin() + write.co_index + 1, co.end(),
+      co.begin() + write.co_index + 1, co.begin() + std::max(latest, write.co_index) + 1,
       [&](const event* later) { return later->ran >= first_tick && later->ran < step.ran; }));
 }
 
@@ -69,7 +71,10 @@ void add_turns(schedule& plan, const graph& searched, std::span<const event* con
   plan.numbers_children = std::any_of(in_order.begin(), in_order.end(), [](const event* step) {
     return step->kind == event_kind::spawn && step->thread != 0;
   });
+  std::unordered_map<const location*, std::uint32_t> latest_slots;
   for (const event* step : in_order) {
+    std::uint32_t& latest = latest_slots[step->loc];
+    if (step->kind == event_kind::write) latest = std::max(latest, step->co_index);
     if (step->kind == event_kind::follow || step->is_write_half() || searched.is_frozen(*step))
       continue;
     plan.fingerprint = fingerprint_with(plan.fingerprint, *step);
@@ -78,7 +83,7 @@ void add_turns(schedule& plan, const graph& searched, std::span<const event* con
       plan.turns.push_back({step->thread, 0, {}});
     }
     ++plan.turns.back().operations;
-    plan.turns.back().last = {distance_of(*step, in_order.front()->ran), step->variant};
+    plan.turns.back().last = {distance_of(*step, in_order.front()->ran, latest), step->variant};
     if (plan.numbers_children && step->kind == event_kind::spawn) {
       plan.turns.back().last.distance = static_cast<std::uint32_t>(step->threads.children >> 1);
     }
