@@ -7,12 +7,14 @@
 #include "analysis/races.hpp"
 #include "exact/counterexample.hpp"
 #include "runtime/arena.hpp"
+#include "runtime/failure_notice.hpp"
 #include "runtime/verdicts.hpp"
 #include "search/replay.hpp"
 
 namespace fencepost::detail::exact {
 
 result explorer::search() {
+  withdraw_notice();
   found_.memory_model = context_.memory_model;
   if (context_.search.schedule) context_.state.start_describing();
   conclusion reached =
@@ -166,6 +168,7 @@ void explorer::begin_core(std::uint64_t identity) {
 }
 
 bool explorer::out_of_time() {
+  if (has_given_notice()) return false;
   timed_out_ = context_.budget.is_spent();
   return timed_out_ || !context_.new_facts.empty();
 }
@@ -185,6 +188,7 @@ schedule explorer::schedule_of_last_run(const cycle_explanation& cycles) const {
 // schedule: what is reported is what a replay will show.
 [[gnu::cold, gnu::noinline]] failure explorer::describe_last_failure() {
   const finding& found = parts_.failures.last();
+  give_notice_of(found.kind);
   if (found.repeatable && !context_.state.is_describing()) {
     context_.state.start_describing();
     replay_search again(parts_.tree, encode(schedule_of_last_run(explain_cycles(parts_.events))));

@@ -22,6 +22,9 @@ constexpr double seconds_from_stop_to_signal = 0.5;
 constexpr double seconds_from_signal_to_kill = 2;
 // A longer pause between polls means that the run was suspended, which is no model's fault.
 constexpr double longest_counted_pause = 1;
+// A report runs the failed execution again, slowly. Only a model that does something else on that
+// run, and never ends, takes this many times as long as its longest run before.
+constexpr double slowest_report = 100;
 
 void isolate_child() {
   const rlimit no_core{0, 0};
@@ -37,6 +40,7 @@ result search_in_child(const search_job& job, worker_status& status, part_claims
     isolate_child();
     search_options search = job.search;
     search.monitor = &status.monitor;
+    notice_to_watcher = &status.notice;
     std::optional<worker_cores> cores;
     if (claims != nullptr) {
       search.share->cores = &cores.emplace(status, *claims);
@@ -114,8 +118,11 @@ void search_child::enforce_limits() {
   const clock::time_point now = clock::now();
   const std::chrono::duration<double> pause = now - std::exchange(last_poll_, now);
   seconds_ += std::min(pause.count(), longest_counted_pause);
+  if (!report_began_) longest_run_ = std::max(longest_run_, seconds_ - run_began_);
   if (const std::uint64_t runs = status_->monitor.runs; std::exchange(runs_, runs) != runs)
     run_began_ = seconds_;
+  if (status_->notice.is_given) return limit_report();
+  report_began_.reset();
 
   const double limit = job_.search.time_limit;
   if (limit > 0 && seconds_ >= limit) status_->monitor.stop = true;
@@ -126,10 +133,24 @@ void search_child::enforce_limits() {
   kill(pid_, seconds_ < *first_signalled_ + seconds_from_signal_to_kill ? give_up_signal : SIGKILL);
 }
 
+void search_child::limit_report() {
+  if (!report_began_) report_began_ = seconds_;
+  if (seconds_ - *report_began_ >= stall_seconds_ + slowest_report * longest_run_) {
+    kill(pid_, SIGKILL);
+  }
+}
+
 // Never ok, even for a model that expects a crash: the system may have done the killing.
 result search_child::without_answer(int status) const {
   result found{
       .engine = job_.search.engine, .executions = status_->monitor.executions, .seconds = seconds_};
+  if (const failure_notice& notice = status_->notice; notice.is_given) {
+    const std::string summary =
+        "the search found this failure, but its process ended before it had written the trace";
+    found.verdict = verdict::failed;
+    found.failure = failure{.kind = notice.kind, .message = summary, .summary = summary};
+    return found;
+  }
   if (first_signalled_) {
     found.verdict = verdict::incomplete;
     found.message = give_up_reason(status_->monitor.stop);

@@ -36,6 +36,7 @@ class search_child {
 
   void receive();
   void enforce_limits();
+  void limit_report();
   result without_answer(int status) const;
 
   search_job job_;
@@ -48,7 +49,9 @@ class search_child {
   double seconds_ = 0;
   std::uint64_t runs_ = 0;
   double run_began_ = 0;
+  double longest_run_ = 0;
   std::optional<double> first_signalled_;
+  std::optional<double> report_began_;
   bool lost_ = false;
 };
 

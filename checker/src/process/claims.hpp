@@ -9,6 +9,7 @@
 #include <fencepost/options.hpp>
 
 #include "process/shared_cores.hpp"
+#include "runtime/failure_notice.hpp"
 
 namespace fencepost::detail {
 
@@ -38,6 +39,7 @@ struct part_claims {
 // Written by one worker, and read by its parent.
 struct worker_status {
   search_monitor monitor;
+  failure_notice notice;
   std::atomic<std::uint64_t> position{0};
   // Read only after the worker has answered.
   std::uint64_t offered = 0;

@@ -15,6 +15,7 @@
 #include "platform/signals.hpp"
 #include "process/descriptor.hpp"
 #include "report/token.hpp"
+#include "runtime/failure_notice.hpp"
 #include "runtime/model_run.hpp"
 
 namespace fencepost::detail {
@@ -100,7 +101,8 @@ void on_fatal_signal(int number, siginfo_t* info, void* context) {
 void on_give_up_signal(int /*number*/, siginfo_t* /*info*/, void* /*context*/) {
   static const std::array reasons{give_up_reason(false), give_up_reason(true)};
   model_run* const run = running_model();
-  if (run == nullptr || guard.monitor == nullptr || std::exchange(guard.giving_up, true)) return;
+  if (run == nullptr || guard.monitor == nullptr || has_given_notice()) return;
+  if (std::exchange(guard.giving_up, true)) return;
   run->give_up(reasons[guard.monitor->stop ? 1 : 0]);
 }
 

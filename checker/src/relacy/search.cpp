@@ -7,6 +7,7 @@
 
 #include "relacy/report.hpp"
 #include "relacy/run.hpp"
+#include "runtime/failure_notice.hpp"
 #include "runtime/symbols.hpp"
 
 namespace fencepost::detail {
@@ -113,6 +114,7 @@ relacy_run::ending relacy_run::execute_once() {
 // Labels and whole-stack look-ups are too slow for a search, so the execution is run once more. If
 // it goes another way, the first run is reported as it is.
 failure relacy_run::failure_in_full() {
+  give_notice_of(failure_.kind);
   failure first = last_failure();
   context().state.start_describing();
   if (execute() != ending::failed) return first;
