@@ -1,6 +1,5 @@
-#include <nlohmann/json.hpp>
+#include "report/check_json.hpp"
 
-#include "report/check_report.hpp"
 #include "report/result_json.hpp"
 
 namespace fencepost::detail {
@@ -8,12 +7,7 @@ namespace {
 
 using json = nlohmann::ordered_json;
 
-// Bytes that are not UTF-8 become U+FFFD.
-std::string dump_json(const json& value) {
-  return value.dump(2, ' ', false, json::error_handler_t::replace);
-}
-
-// Outcomes that differ only in such bytes share a key, so their counts are added.
+// Outcomes that differ only in bytes that are not UTF-8 share a key, so their counts are added.
 json outcomes_json(const result& found) {
   std::map<std::string, std::uint64_t> counts;
   for (const auto& [outcome, count] : found.outcomes) {
@@ -55,14 +49,22 @@ json disagreement_json(const disagreement& disputed) {
 
 }  // namespace
 
-std::string check_json(const check_report& report) {
+json check_document(const check_report& report) {
   json models = json::array();
   for (const named_result& entry : report.results) models.push_back(result_json(entry));
   json disagreements = json::array();
   for (const disagreement& disputed : report.disagreements) {
     disagreements.push_back(disagreement_json(disputed));
   }
-  return dump_json({{"format", 1}, {"models", models}, {"disagreements", disagreements}}) + '\n';
+  return {{"format", 1}, {"models", models}, {"disagreements", disagreements}};
+}
+
+std::string dump_json(const json& value) {
+  return value.dump(2, ' ', false, json::error_handler_t::replace);
+}
+
+std::string check_json(const check_report& report) {
+  return dump_json(check_document(report)) + '\n';
 }
 
 }  // namespace fencepost::detail

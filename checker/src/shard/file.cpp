@@ -1,10 +1,13 @@
 // A shard's JSON. "models" is for people and their tools; a merge reads "shard".
+#include <sstream>
+
 #include <fmt/format.h>
 #include <boost/algorithm/hex.hpp>
 #include <boost/crc.hpp>
 #include <nlohmann/json.hpp>
 
 #include "process/transport.hpp"
+#include "report/check_json.hpp"
 #include "shard/format_1.hpp"
 #include "shard/nesting.hpp"
 #include "shard/shard.hpp"
@@ -12,7 +15,9 @@
 namespace fencepost::shard {
 namespace {
 
-using json = nlohmann::ordered_json;
+// An ordered_json looks through all its keys to add one, so it must never parse a list of outcomes.
+using nlohmann::json;
+using nlohmann::ordered_json;
 
 constexpr int current_format = 2;
 
@@ -20,19 +25,18 @@ constexpr int current_format = 2;
 std::string checksum_of(json document) {
   document.at("shard").erase("checksum");
   boost::crc_32_type sum;
-  const nlohmann::json leaves = nlohmann::json(document).flatten();
+  const json leaves = document.flatten();
   for (const auto& [path, value] : leaves.items()) {
-    const std::string leaf =
-        path + (value.is_number() ? nlohmann::json(value.get<double>()) : value).dump();
+    const std::string leaf = path + (value.is_number() ? json(value.get<double>()) : value).dump();
     sum.process_bytes(leaf.data(), leaf.size());
   }
   return fmt::format("{:08x}", sum.checksum());
 }
 
 // Names and labels need not be UTF-8, and must come back as they were.
-json search_json(const search& share) {
+ordered_json search_json(const search& share) {
   const model& searched = share.searched;
-  json labels = json::array();
+  ordered_json labels = ordered_json::array();
   for (const std::string& label : searched.options.must_reach) {
     labels.push_back(boost::algorithm::hex(label));
   }
@@ -74,11 +78,14 @@ search search_from(const json& stored, const json& format) {
   return {searched, result_from(bytes_in(stored.at("result")), format)};
 }
 
+// Given a callback, the parser would look through a list again after each of its objects.
 json parse_shallow(std::istream& text) {
-  return json::parse(text, [](int depth, json::parse_event_t, const json&) {
-    if (depth > deepest_nesting) throw bad_shards("is nested too deeply to be a shard");
-    return true;
-  });
+  std::ostringstream whole;
+  whole << text.rdbuf();
+  if (is_text_nested_too_deeply(whole.view())) {
+    throw bad_shards("is nested too deeply to be a shard");
+  }
+  return json::parse(whole.view());
 }
 
 record record_from(const json& document) {
@@ -109,14 +116,14 @@ record record_from(const json& document) {
 }  // namespace
 
 std::string to_json(const record& done) {
-  json searches = json::array();
+  ordered_json searches = ordered_json::array();
   for (const search& each : done.searches) searches.push_back(search_json(each));
-  json document = json::parse(detail::check_json(report_of(done)));
+  ordered_json document = detail::check_document(report_of(done));
   document["shard"] = {{"format", current_format},      {"index", done.shard.index},
                        {"count", done.shard.count},     {"program", done.program},
                        {"time_limit", done.time_limit}, {"searches", searches}};
-  document["shard"]["checksum"] = checksum_of(document);
-  return document.dump(2) + '\n';
+  document["shard"]["checksum"] = checksum_of(json::parse(detail::dump_json(document)));
+  return detail::dump_json(document) + '\n';
 }
 
 record from_json(std::istream& text, const std::string& source) {

@@ -27,12 +27,20 @@ struct depth_gauge final : nlohmann::json::json_sax_t {
   int depth = 0;
 };
 
+bool is_too_deep(std::string_view document, nlohmann::json::input_format_t format) {
+  depth_gauge gauge;
+  nlohmann::json::sax_parse(document, &gauge, format);
+  return gauge.depth > deepest_nesting;
+}
+
 }  // namespace
 
 bool is_nested_too_deeply(std::string_view message_pack) {
-  depth_gauge gauge;
-  nlohmann::json::sax_parse(message_pack, &gauge, nlohmann::json::input_format_t::msgpack);
-  return gauge.depth > deepest_nesting;
+  return is_too_deep(message_pack, nlohmann::json::input_format_t::msgpack);
+}
+
+bool is_text_nested_too_deeply(std::string_view json) {
+  return is_too_deep(json, nlohmann::json::input_format_t::json);
 }
 
 }  // namespace fencepost::shard
