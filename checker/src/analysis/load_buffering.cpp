@@ -20,11 +20,19 @@ namespace {
   return false;
 }
 
+// Whether an event of another thread leads to `point` without happening before it.
+bool has_unordered_cause(const graph& searched, const event& point) {
+  for (int thread = 0; thread < searched.thread_count(); ++thread) {
+    if (thread != point.thread && (*point.porf)[thread] > (*point.hb)[thread]) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void find_load_buffering(const graph& searched, const event& access, site_pairs& found) {
   const event& point = *access.prev;
-  if (point.porf == point.hb) return;
+  if (point.porf == point.hb || !has_unordered_cause(searched, point)) return;
   for (auto write = access.loc->co.rbegin();; ++write) {
     for (const event* read = (*write)->readers; read != nullptr; read = read->next_reader) {
       if (read->is_atomic_read() && !read->access.rule.keeps_order &&

@@ -7,20 +7,19 @@ namespace fencepost::detail::exact {
 namespace {
 
 // The write itself if it releases, else the release fence before it, or null.
-const event* releaser_of(const event& write) {
+const event* releaser_of(const graph& complete, const event& write) {
   if (write.releases()) return &write;
   if (write.release_fence == nullptr) return nullptr;
-  const event* earlier = write.prev;
-  while (earlier->kind != event_kind::fence || !earlier->releases()) {
-    earlier = earlier->prev;
-  }
-  return earlier;
+  const event_list& steps = complete.events_of(write.thread);
+  const std::uint32_t index = (*write.release_fence)[write.thread];
+  return index > steps.forgotten() ? steps[index - 1] : nullptr;
 }
 
 }  // namespace
 
 void survey::add_execution(const graph& complete, std::uint64_t number, core_counts* of_core) {
   std::uint64_t operations = 0;
+  walked_.clear();
   for (const event& step : complete) {
     site* used = step.applied_site();
     if (used == nullptr || step.is_write_half()) continue;
@@ -30,8 +29,8 @@ void survey::add_execution(const graph& complete, std::uint64_t number, core_cou
       if (of_core != nullptr && used->origin == order_origin::written) ++of_core->sites[used->key];
     }
     if (!step.acquires()) continue;
-    if (step.kind == event_kind::read) add_acquisition(step, step);
-    if (step.kind == event_kind::fence) add_acquire_fence(step);
+    if (step.kind == event_kind::read) add_acquisition(complete, step, step);
+    if (step.kind == event_kind::fence) add_acquire_fence(complete, step);
   }
   operations_ = std::max(operations_, operations);
 }
@@ -43,10 +42,17 @@ void survey::add_blocked(const graph& blocked) {
 }
 
 // Every head of a release sequence that the read's source belongs to.
-void survey::add_acquisition(const event& read, const event& acquirer) {
+void survey::add_acquisition(const graph& complete, const event& read, const event& acquirer) {
+  constexpr int short_walk = 8;
+  int length = 0;
   for (const event* write = read.source; write->is_atomic(); write = write->prev->source) {
     if (in_common_prefix(*write, read)) return;
-    const event* releaser = releaser_of(*write);
+    if (++length > short_walk &&
+        !walked_.emplace(write, acquirer.applied_site(), acquirer.thread, read.common_prefix)
+             .second) {
+      return;
+    }
+    const event* releaser = releaser_of(complete, *write);
     if (releaser != nullptr && releaser->thread != acquirer.thread) {
       synchronisations_.emplace(releaser->success_site, acquirer.applied_site());
     }
@@ -54,12 +60,12 @@ void survey::add_acquisition(const event& read, const event& acquirer) {
   }
 }
 
-void survey::add_acquire_fence(const event& fence) {
+void survey::add_acquire_fence(const graph& complete, const event& fence) {
   for (const event* step = &fence; !step->first && step->prev->index != 0;) {
     step = step->prev;
     if (step->kind == event_kind::fence && step->acquires()) return;
     if (step->is_atomic_read() && !step->acquires()) {
-      add_acquisition(*step, fence);
+      add_acquisition(complete, *step, fence);
     }
   }
 }

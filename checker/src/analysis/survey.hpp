@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
+#include <tuple>
 
 #include <fencepost/result.hpp>
 
@@ -19,10 +21,13 @@ class survey {
   void write_to(result& found, const site_table& sites) const;
 
  private:
-  void add_acquisition(const event& read, const event& acquirer);
-  void add_acquire_fence(const event& fence);
+  void add_acquisition(const graph& complete, const event& read, const event& acquirer);
+  void add_acquire_fence(const graph& complete, const event& fence);
 
   site_pairs synchronisations_;
+  // Writes deep in a release sequence, each with all that decides what an acquirer finds from there
+  // on: its site, its thread and its common prefix. A long sequence is then walked only once.
+  std::set<std::tuple<const event*, const site*, int, const vector_clock*>> walked_;
   std::uint64_t operations_ = 0;
 };
 
