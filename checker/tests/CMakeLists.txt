@@ -85,6 +85,8 @@ if(TARGET fencepost_instrumented_main)
   fencepost_checker_test(hooked_seam)
   set_target_properties(hooked_seam_tests PROPERTIES FENCEPOST_CELLS_ONLY OFF)
   fencepost_checker_test(instrumented)
+  target_sources(instrumented_tests PRIVATE
+    ../src/instrumented/memory/packed_accesses.cpp ../src/instrumented/memory/shadow.cpp)
   add_dependencies(instrumented_tests
     instrumented_fixture system_fixture x86_oracle generated_instrumented generated_seam)
   target_link_libraries(instrumented_tests PRIVATE nlohmann_json::nlohmann_json)

@@ -16,8 +16,8 @@ namespace fencepost::detail::model_memory {
 
 struct block {
   std::uintptr_t start;
-  std::size_t size;
   std::uintptr_t caller;
+  std::uint32_t size;  // which is enough for heap_size, and a model may have millions of blocks
   bool freed;
   bool is_mapping;
 };
@@ -121,8 +121,8 @@ void* allocate_block(std::size_t size, std::size_t alignment, std::uintptr_t cal
   own.top = end;
   own.used_ever = std::max(own.used_ever, end);
   arenas_in_use |= thread_bit(thread);
-  own.blocks.push_back(
-      {reinterpret_cast<std::uintptr_t>(memory), size, caller, false, wanted == contents::mapped});
+  own.blocks.push_back({reinterpret_cast<std::uintptr_t>(memory), caller,
+                        static_cast<std::uint32_t>(size), false, wanted == contents::mapped});
   if (model_run* run = running_model()) run->allocated(memory);
   return memory;
 }
@@ -132,7 +132,7 @@ void split_at(const void* address) {
   const auto at = reinterpret_cast<std::uintptr_t>(address);
   if (holder == nullptr || holder->start == at) return;
   block upper = *holder;
-  holder->size = at - holder->start;
+  holder->size = static_cast<std::uint32_t>(at - holder->start);
   upper.start = at;
   upper.size -= holder->size;
   std::vector<block>& blocks = arenas[thread_of(at)].blocks;

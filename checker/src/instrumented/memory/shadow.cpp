@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <utility>
 
 #include "runtime/model_memory.hpp"
@@ -42,6 +43,16 @@ bool replaces(const memory_access& later, const memory_access& earlier) {
          ((later.kind & memory_access::writes) != 0 || earlier.kind == later.kind);
 }
 
+// Plain accesses that differ only in their bytes are as good as one access to all those bytes.
+void append_or_merge(std::vector<memory_access>& list, const memory_access& added) {
+  const auto same = std::find_if(list.begin(), list.end(), [&](memory_access listed) {
+    listed.bytes = added.bytes;
+    return listed == added && !added.has(memory_access::atomic);
+  });
+  if (same == list.end()) return list.push_back(added);
+  same->bytes |= added.bytes;
+}
+
 // Calls visit(word, bytes) until it returns something.
 template <class Visitor>
 const memory_access* for_each_word(const void* address, std::size_t size, Visitor visit) {
@@ -64,10 +75,18 @@ inline shadow::slot& shadow::slot_for(std::uintptr_t word) {
   }
 }
 
-[[gnu::cold, gnu::noinline]] void shadow::grow() {
+[[gnu::cold, gnu::noinline]] void shadow::make_room() {
   const ordinary_heap scope;
-  if (unused_ == capacity_) records_.resize(capacity_ *= 2);
-  if (room_ != 0) return;
+  if (room_ == 0) {
+    if (slots_.size() / 2 >= most_words_) return pack_all();
+    grow_table();
+  }
+  if (has_free_record()) return;
+  if (capacity_ < most_records_) return records_.resize(capacity_ *= 2);
+  if (!tidy_all()) pack_all();
+}
+
+void shadow::grow_table() {
   room_ = slots_.size() * 3 / 2;
   slot_mask_ = slots_.size() * 4 - 1;
   for (const slot& old : std::exchange(slots_, std::vector<slot>(slot_mask_ + 1))) {
@@ -75,21 +94,75 @@ inline shadow::slot& shadow::slot_for(std::uintptr_t word) {
   }
 }
 
+// Says whether that freed enough records to pay for the walk.
+bool shadow::tidy_all() {
+  std::uint32_t kept = 0;
+  for (slot& each : slots_) {
+    if (each.generation == generation_) kept += tidy(each);
+  }
+  return kept <= capacity_ / 4 * 3;
+}
+
+void shadow::pack_all() {
+  for (slot& each : slots_) {
+    if (each.generation != generation_) continue;
+    tidy(each);
+    moving_.clear();
+    for (std::uint32_t next = each.first; next != 0; next = records_[next].next) {
+      append_or_merge(moving_, records_[next].access);
+    }
+    packed_.put(each.word, moving_);
+  }
+  empty_table();
+  quick_floor_ = std::numeric_limits<std::size_t>::max();
+}
+
+[[gnu::cold, gnu::noinline]] void shadow::forget_packed() {
+  const ordinary_heap scope;
+  packed_.clear();
+}
+
+inline void shadow::remove(std::uint32_t& link) {
+  const std::uint32_t removed = std::exchange(link, records_[link].next);
+  records_[removed].next = std::exchange(recycled_, removed);
+}
+
+// Removes each access that a later one of its thread replaces, and returns how many are left.
+[[gnu::noinline]] std::uint32_t shadow::tidy(slot& own) {
+  std::uint32_t length = 0;
+  for (std::uint32_t next = own.first; next != 0; next = records_[next].next, ++length) {
+    const memory_access later = records_[next].access;
+    for (std::uint32_t* link = &records_[next].next; *link != 0;) {
+      record& earlier = records_[*link];
+      if (earlier.access.thread == later.thread && replaces(later, earlier.access)) {
+        remove(*link);
+      } else {
+        link = &earlier.next;
+      }
+    }
+  }
+  own.tidied = static_cast<std::uint16_t>(std::min(length, 0xffffU));
+  return length;
+}
+
 const memory_access* shadow::check_and_prune(slot& own, memory_access access,
                                              exact::known_steps known) {
   own.unpruned = 0;
+  std::uint32_t length = 0;
   for (std::uint32_t* link = &own.first; *link != 0;) {
     record& earlier = records_[*link];
     if (earlier.access.thread != access.thread &&
         !known.includes(earlier.access.thread, earlier.access.index)) {
       if (clash(earlier.access, access)) return &earlier.access;
     } else if (replaces(access, earlier.access)) {
-      const std::uint32_t pruned = std::exchange(*link, earlier.next);
-      earlier.next = std::exchange(recycled_, pruned);
+      remove(*link);
       continue;
     }
     link = &earlier.next;
+    ++length;
   }
+  // Accesses that try_add() took have pruned nothing, and this one may never replace them.
+  if (length > 2U * own.tidied + 8) tidy(own);
   return nullptr;
 }
 
@@ -107,13 +180,26 @@ inline void shadow::push(slot& own, const memory_access& access, std::uint8_t si
   records_[place] = {access, std::exchange(own.first, place)};
 }
 
+// Leaves a free record for the access that is being added.
+[[gnu::noinline]] void shadow::unpack(slot& own) {
+  const ordinary_heap scope;
+  moving_.clear();
+  packed_.take(own.word, moving_);
+  for (auto each = moving_.rbegin(); each != moving_.rend(); ++each) {
+    push(own, *each, odd_size);
+    if (has_free_record()) continue;
+    // The list is in neither place as a whole, so nothing can be packed now.
+    records_.resize(++capacity_);
+  }
+}
+
 bool shadow::try_add(const void* address, std::size_t size, memory_access access) {
-  if (!fits_a_word(address, size) || unused_ == capacity_) return false;
+  if (!fits_a_word(address, size) || !has_free_record()) return false;
   const auto start = reinterpret_cast<std::uintptr_t>(address);
   access.bytes = static_cast<std::uint8_t>(((1U << size) - 1) << start % 8);
   slot& own = slot_for(start / 8);
   if (own.generation != generation_) {
-    if (room_ == 0) return false;
+    if (room_ <= quick_floor_) return false;
     claim(own, start / 8, access.thread);
   } else {
     const bool may_clash =
@@ -130,10 +216,13 @@ const memory_access* shadow::add(const void* address, std::size_t size, memory_a
   if (size > 8 && (access.kind & memory_access::atomic) != 0) access.kind |= memory_access::wide;
   const auto size_bit = fits_a_word(address, size) ? static_cast<std::uint8_t>(size) : odd_size;
   const auto add_to_word = [&](std::uintptr_t word, std::uint8_t bytes) -> const memory_access* {
-    if (room_ == 0 || unused_ == capacity_) grow();
+    if (room_ == 0 || !has_free_record()) make_room();
     access.bytes = bytes;
     slot& own = slot_for(word);
-    if (own.generation != generation_) claim(own, word, access.thread);
+    if (own.generation != generation_) {
+      claim(own, word, access.thread);
+      if (!packed_.is_empty()) unpack(own);
+    }
     if (const memory_access* earlier = check_and_prune(own, access, known)) return earlier;
     push(own, access, size_bit);
     return nullptr;
@@ -143,17 +232,23 @@ const memory_access* shadow::add(const void* address, std::size_t size, memory_a
 
 const memory_access* shadow::check_write(const void*& address, std::size_t size, int thread,
                                          exact::known_steps known) {
-  const auto check = [&](std::uintptr_t word, std::uint8_t bytes) -> const memory_access* {
-    const slot& own = slot_for(word);
-    if (own.generation != generation_) return nullptr;
-    for (std::uint32_t next = own.first; next != 0; next = records_[next].next) {
-      const memory_access& earlier = records_[next].access;
-      if (earlier.thread == thread || known.includes(earlier.thread, earlier.index)) continue;
-      if ((earlier.bytes & bytes) == 0) continue;
-      address = reinterpret_cast<const void*>(word * 8 + __builtin_ctz(earlier.bytes));
-      return &earlier;
+  const auto check = [&](std::uintptr_t word, std::uint8_t bytes) {
+    const auto races = [&](const memory_access& earlier) {
+      return earlier.thread != thread && !known.includes(earlier.thread, earlier.index) &&
+             (earlier.bytes & bytes) != 0;
+    };
+    const memory_access* found = nullptr;
+    if (const slot& own = slot_for(word); own.generation == generation_) {
+      std::uint32_t next = own.first;
+      while (next != 0 && !races(records_[next].access)) next = records_[next].next;
+      if (next != 0) found = &records_[next].access;
+    } else if (!packed_.is_empty()) {
+      found = packed_.find(word, races);
     }
-    return nullptr;
+    if (found != nullptr) {
+      address = reinterpret_cast<const void*>(word * 8 + __builtin_ctz(found->bytes));
+    }
+    return found;
   };
   return for_each_word(address, size, check);
 }

@@ -1,6 +1,9 @@
 // Finds races on plain memory, which stays out of the graph: for each 8 bytes it keeps the earlier
 // accesses of this run that a later one could still race with, and a summary of them that usually
 // shows at a glance that none can.
+//
+// That takes over a hundred bytes for each word, so the table has a limit. When it is full, all its
+// words move to packed_accesses.hpp, and each comes back when it is next used.
 #pragma once
 
 #include <cstddef>
@@ -8,40 +11,17 @@
 #include <vector>
 
 #include "exact/front_end.hpp"
+#include "instrumented/memory/memory_access.hpp"
+#include "instrumented/memory/packed_accesses.hpp"
 
 namespace fencepost::detail::instrumented {
 
-struct memory_access {
-  static constexpr std::uint8_t reads = 0;
-  static constexpr std::uint8_t writes = 1;
-  static constexpr std::uint8_t atomic = 2;
-  static constexpr std::uint8_t unseen = 4;  // by code without hooks, so it may have been atomic
-  static constexpr std::uint8_t wide = 8;    // an atomic of more than one word
-  static constexpr std::uint8_t is_volatile = 16;
-  // For promotion.hpp.
-  static constexpr std::uint8_t tolerated = 32;    // a read under a function that may race
-  static constexpr std::uint8_t still_plain = 64;  // atomic only to such a read, or to its write
-  static constexpr std::uint8_t announced = 128;   // by a hook, so the next instructions make it
-
-  bool has(std::uint8_t any_of) const { return (kind & any_of) != 0; }
-
-  // Of two that are not ordered, and have a byte in common.
-  bool races_with(const memory_access& other) const {
-    if (!has(writes) && !other.has(writes)) return false;
-    if (!has(atomic) || !other.has(atomic)) return true;
-    return (has(still_plain) || other.has(still_plain)) && !has(tolerated) && !other.has(tolerated);
-  }
-
-  std::uintptr_t code;
-  // It happens before whatever this step of its thread does: the next one, or itself if atomic.
-  std::uint32_t index;
-  std::uint8_t thread;
-  std::uint8_t kind;
-  std::uint8_t bytes = 0;  // a bit for each byte of the word
-};
-
 class shadow {
  public:
+  // Each limit is rounded up to the next size that its table grows to.
+  explicit shadow(std::size_t most_words = 32768, std::uint32_t most_records = 65536)
+      : most_words_(most_words), most_records_(most_records) {}
+
   // An earlier access that is not ordered with this one, and races with it or is an atomic one of
   // another size; or null.
   const memory_access* add(const void* address, std::size_t size, memory_access access,
@@ -54,10 +34,9 @@ class shadow {
 
   // For a new run, and whenever everything so far happens before everything to come.
   void clear() {
-    ++generation_;
-    room_ = slots_.size() / 2;
-    unused_ = 1;
-    recycled_ = 0;
+    empty_table();
+    quick_floor_ = 0;
+    if (!packed_.is_empty()) forget_packed();
   }
 
  private:
@@ -79,22 +58,44 @@ class shadow {
     std::uint8_t atomic_sizes = 0;  // 1, 2, 4 and 8, or-ed; or odd_size
     std::uint8_t thread = 0;
     std::uint8_t unpruned = 0;  // added since the list was last walked
+    std::uint16_t tidied = 0;   // the list's length when it was last tidied
   };
 
   slot& slot_for(std::uintptr_t word);
-  void grow();
+  bool has_free_record() const { return unused_ != capacity_ || recycled_ != 0; }
+  void empty_table() {
+    ++generation_;
+    room_ = slots_.size() / 2;
+    unused_ = 1;
+    recycled_ = 0;
+  }
+  void make_room();
+  void grow_table();
+  bool tidy_all();
+  void pack_all();
+  void unpack(slot& own);
+  void forget_packed();
   void claim(slot& free, std::uintptr_t word, std::uint8_t thread);
   void push(slot& own, const memory_access& access, std::uint8_t size_bit);
   const memory_access* check_and_prune(slot& own, memory_access access, exact::known_steps known);
+  std::uint32_t tidy(slot& own);
+  void remove(std::uint32_t& link);
 
+  std::size_t most_words_;
+  std::uint32_t most_records_;
   std::vector<slot> slots_ = std::vector<slot>(1024);
   std::size_t slot_mask_ = 1023;
   std::size_t room_ = 512;  // for more words, before the table must grow
+  // try_add() claims a slot only if there is more room than this. Once words have been packed there
+  // never is, since a word that the table lacks may then have accesses.
+  std::size_t quick_floor_ = 0;
   std::uint64_t generation_ = 1;
   std::vector<record> records_ = std::vector<record>(1024);
   std::uint32_t capacity_ = 1024;
   std::uint32_t unused_ = 1;
   std::uint32_t recycled_ = 0;  // a list
+  packed_accesses packed_;
+  std::vector<memory_access> moving_;  // one word's, on their way to or from packed_
 };
 
 }  // namespace fencepost::detail::instrumented
