@@ -44,13 +44,9 @@ bool replaces(const memory_access& later, const memory_access& earlier) {
 }
 
 // Plain accesses that differ only in their bytes are as good as one access to all those bytes.
-void append_or_merge(std::vector<memory_access>& list, const memory_access& added) {
-  const auto same = std::find_if(list.begin(), list.end(), [&](memory_access listed) {
-    listed.bytes = added.bytes;
-    return listed == added && !added.has(memory_access::atomic);
-  });
-  if (same == list.end()) return list.push_back(added);
-  same->bytes |= added.bytes;
+bool can_merge(const memory_access& one, memory_access other) {
+  other.bytes = one.bytes;
+  return one == other && !one.has(memory_access::atomic);
 }
 
 // Calls visit(word, bytes) until it returns something.
@@ -109,7 +105,7 @@ void shadow::pack_all() {
     tidy(each);
     moving_.clear();
     for (std::uint32_t next = each.first; next != 0; next = records_[next].next) {
-      append_or_merge(moving_, records_[next].access);
+      moving_.push_back(records_[next].access);
     }
     packed_.put(each.word, moving_);
   }
@@ -131,9 +127,10 @@ inline void shadow::remove(std::uint32_t& link) {
 [[gnu::noinline]] std::uint32_t shadow::tidy(slot& own) {
   std::uint32_t length = 0;
   for (std::uint32_t next = own.first; next != 0; next = records_[next].next, ++length) {
-    const memory_access later = records_[next].access;
+    memory_access& later = records_[next].access;
     for (std::uint32_t* link = &records_[next].next; *link != 0;) {
       record& earlier = records_[*link];
+      if (can_merge(later, earlier.access)) later.bytes |= earlier.access.bytes;
       if (earlier.access.thread == later.thread && replaces(later, earlier.access)) {
         remove(*link);
       } else {
