@@ -1,9 +1,11 @@
 // The process layer and replay tokens.
 #include "process/batch.hpp"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <utility>
 
 #include <gmock/gmock.h>
 
@@ -96,6 +98,30 @@ TEST(batch, kills_a_search_that_ignores_signals) {
   const result found = search_in_batch(deaf, {.time_limit = 0.01});
   EXPECT_EQ(found.verdict, verdict::incomplete);
   EXPECT_THAT(found.message, HasSubstr("time limit"));
+}
+
+// It fails at once. `meanwhile` runs only when the failure is run again for its report.
+model failing_with_report(void (*meanwhile)()) {
+  return {"m",
+          [meanwhile] {
+            static bool has_failed = false;
+            if (std::exchange(has_failed, true)) meanwhile();
+            check(false);
+          },
+          {}};
+}
+
+TEST(batch, lets_a_report_outlast_the_time_limit) {
+  const model slow = failing_with_report([] { poll(nullptr, 0, 1500); });
+  const failure failed = search_in_batch(slow, {.time_limit = 0.5}).failure.value();
+  EXPECT_EQ(failed.kind, failure_kind::check);
+  EXPECT_NE(failed.replay, "");
+}
+
+TEST(batch, keeps_a_failure_whose_report_is_lost) {
+  const result found = search_in_batch(failing_with_report([] { std::raise(SIGKILL); }), {});
+  EXPECT_EQ(found.verdict, verdict::failed);
+  EXPECT_EQ(found.failure.value().kind, failure_kind::check);
 }
 
 TEST(batch, does_not_take_being_killed_for_an_expected_crash) {
