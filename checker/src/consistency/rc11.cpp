@@ -4,9 +4,18 @@
 //   psc = ([S] | [F];hb?); scb; ([S] | hb?;[F])  |  [F]; (hb | hb;eco;hb); [F]
 #include "consistency/rc11.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace fencepost::detail::exact {
+namespace {
+
+// It has a location, but accesses nothing there.
+bool is_notify(const event& step) {
+  return step.kind == event_kind::passive_read && !step.is_plain();
+}
+
+}  // namespace
 
 // A new cycle leaves `added` by co or fr, so it passes through `added` or a fence before it.
 [[gnu::noinline]] bool rc11_axioms::closes_cycle(const event& added) {
@@ -33,6 +42,7 @@ bool rc11_axioms::allows_whole_graph() {
 
 bool rc11_axioms::precedes_itself(const event& start) {
   ++search_;
+  if (!covered_.empty()) covered_.clear();
   reached_ = expanded_ = *common_prefix_;
   if (graph_.sc_fences() != 0) fenced_ = *common_prefix_;
   unexpanded_ = 0;
@@ -90,14 +100,45 @@ void rc11_axioms::add_scb_sources_of(const event& target) {
 
 // hb_sameloc. Into a write, coherence makes it part of co | fr.
 void rc11_axioms::add_same_location_sources_of(const event& read) {
-  if (read.hb == common_prefix_) return;
+  constexpr std::size_t short_walk = 64;
+  if (read.hb == common_prefix_ || add_sources_by_coherence(read, short_walk)) return;
+
+  // The location has many accesses, so this adds only what its earlier reads have not. That can be
+  // found by going through the location or through the threads, and either may be the shorter way.
+  vector_clock& covered = covered_.try_emplace(read.loc, *common_prefix_).first->second;
+  covered.raise(read.thread, read.index);
+  std::size_t uncovered = 0;
+  for (int thread = 0; thread < graph_.thread_count(); ++thread) {
+    uncovered += (*read.hb)[thread] - std::min((*read.hb)[thread], covered[thread]);
+  }
+  const bool is_done = add_sources_by_coherence(read, uncovered);
+  for (int thread = 0; thread < graph_.thread_count(); ++thread) {
+    if (!is_done) add_sources_in_thread(read, thread, covered[thread]);
+    covered.raise(thread, (*read.hb)[thread]);
+  }
+}
+
+// Gives up, and returns false, if there are more than `limit` accesses to look at.
+bool rc11_axioms::add_sources_by_coherence(const event& read, std::size_t limit) {
   for (std::uint32_t slot = read.source->co_index;; --slot) {
     const event& write = *read.loc->co[slot];
     for (const event* other = write.readers; other != nullptr; other = other->next_reader) {
-      if (other->thread != read.thread && happens_before(*other, read)) add_source(*other);
+      if (limit-- == 0) return false;
+      if (other->thread != read.thread && happens_before(*other, read) && !is_notify(*other)) {
+        add_source(*other);
+      }
     }
-    if (is_common(write)) return;
+    if (is_common(write)) return true;
+    if (limit-- == 0) return false;
     if (happens_before(write, read)) add_source(write);
+  }
+}
+
+// Those of the thread's events after its first `covered` that happen before the read.
+void rc11_axioms::add_sources_in_thread(const event& read, int thread, std::uint32_t covered) {
+  for (std::uint32_t index = (*read.hb)[thread]; index > covered; --index) {
+    const event& other = *graph_.events_of(thread)[index - 1];
+    if (other.loc == read.loc && !is_notify(other)) add_source(other);
   }
 }
 

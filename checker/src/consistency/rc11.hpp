@@ -2,7 +2,9 @@
 // has no cycle (Lahav et al., PLDI 2017).
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "consistency/memory_model.hpp"
@@ -38,6 +40,8 @@ class rc11_axioms final : public axioms {
   void expand_fence(const event& fence);
   void add_scb_sources_of(const event& target);
   void add_same_location_sources_of(const event& read);
+  bool add_sources_by_coherence(const event& read, std::size_t limit);
+  void add_sources_in_thread(const event& read, int thread, std::uint32_t covered);
   void add_writes_and_readers_before(const location& loc, std::uint32_t slot);
   void add_fences_eco_before(const event& read);
   void add_source(const event& source);
@@ -57,6 +61,8 @@ class rc11_axioms final : public axioms {
   thread_set unexpanded_ = 0;
   std::uint64_t search_ = 0;
   std::vector<progress> progress_;  // by location::number
+  // For locations with many accesses: this search has added all of those up to here as sources.
+  std::map<const location*, vector_clock> covered_;
 };
 
 }  // namespace fencepost::detail::exact

@@ -66,9 +66,10 @@ bool exhaustive_search::find_cores(runner& model, const event& newest_before_run
   for (const event* write : tree_.changed()) {
     if (has_candidates(*write) && !find_cores_from(*write, newest_before_run, model)) return false;
   }
+  candidate_screen screen;
   for (const event* write = &tree_.explored().newest(); write != &newest_before_run;
        write = write->older) {
-    if (has_candidates(*write) && !find_cores_from(*write, *write, model)) return false;
+    if (screen.passes(*write) && !find_cores_from(*write, *write, model)) return false;
   }
   return true;
 }

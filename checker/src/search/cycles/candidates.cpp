@@ -44,6 +44,25 @@ bool any_candidate_read(const event& write, Visitor visit) {
   }
 }
 
+bool may_have_candidates(const event& write) {
+  const bool may_write = write.kind == event_kind::write
+                             ? !write.is_plain()
+                             : write.kind == event_kind::read && !write.rmw &&
+                                   write.access.rule.updates != update_rule::never &&
+                                   write.access.rule.waits == wait_rule::never;
+  return may_write && write.porf != write.hb;
+}
+
+// Of its own location, and as far back as any_candidate_read() looks.
+bool follows_read_by_another_thread(const event& write) {
+  for (auto source = write.loc->co.rbegin();; ++source) {
+    for (const event* read = (*source)->readers; read != nullptr; read = read->next_reader) {
+      if (read->thread != write.thread && in_porf_prefix(*read, write)) return true;
+    }
+    if (in_common_prefix(**source, write)) return false;
+  }
+}
+
 // The latest read of its thread that this write could overtake, or null.
 const event* read_passed_by(const event& write) {
   const event& whole = first_half(write);
@@ -250,13 +269,20 @@ class mover {
 }  // namespace
 
 bool has_candidates(const event& write) {
-  const bool may_write = write.kind == event_kind::write
-                             ? !write.is_plain()
-                             : write.kind == event_kind::read && !write.rmw &&
-                                   write.access.rule.updates != update_rule::never &&
-                                   write.access.rule.waits == wait_rule::never;
-  return may_write && write.porf != write.hb &&
+  return may_have_candidates(write) &&
          any_candidate_read(write, [](const event& /*read*/) { return true; });
+}
+
+bool candidate_screen::passes(const event& write) {
+  constexpr std::size_t short_history = 64;
+  if (!may_have_candidates(write)) return false;
+  if (write.loc->co.size() > short_history) {
+    const auto [entry, added] =
+        is_read_by_others_.try_emplace({write.loc, write.common_prefix, write.thread});
+    if (added || entry->second) entry->second = follows_read_by_another_thread(write);
+    if (!entry->second) return false;
+  }
+  return has_candidates(write);
 }
 
 void propose_cores(const graph& searched, const event& write, std::vector<core>& proposed) {
