@@ -43,4 +43,10 @@ if(TARGET fencepost_instrumented_main)
   # Each C file is a whole program, with the same names as the others.
   set_target_properties(fencepost-programs PROPERTIES UNITY_BUILD OFF)
   target_link_libraries(fencepost-programs PRIVATE fencepost::instrumented_main)
+
+  add_executable(fencepost-growth growth/models.cpp)
+  fencepost_own_code(fencepost-growth 1)
+  target_link_libraries(fencepost-growth PRIVATE fencepost::instrumented_main)
+  add_dependencies(fencepost-growth fencepost-cpu-time)
+  add_dependencies(fencepost-programs fencepost-cpu-time)
 endif()
