@@ -120,6 +120,8 @@ bool exploration_tree::is_maximal(const event& checked, const event& write) cons
   const std::vector<event*>& co = checked.loc->co;
   for (std::size_t slot = latest.co_index + 1; slot < co.size(); ++slot) {
     if (visible(*co[slot])) return false;
+    // Callers go from newer events to older, so that one is maximal, and it can see more.
+    if (co[slot]->stamp < write.stamp) break;
   }
   return true;
 }
