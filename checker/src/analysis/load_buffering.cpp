@@ -28,11 +28,28 @@ bool has_unordered_cause(const graph& searched, const event& point) {
   return false;
 }
 
+// Whether the races of `access` were all found when this earlier write was added: it is from the
+// same site of the same thread, which has read nothing that another thread wrote since then.
+bool had_same_races(const event& write, const event& access) {
+  if (write.thread != access.thread || write.success_site != access.success_site) return false;
+  const event* const point = write.rmw ? write.prev->prev : write.prev;
+  if (point == nullptr) return false;  // a long sample has forgotten it
+  for (const event* step = access.prev; step != point; step = step->prev) {
+    if (step->first || step->thread != access.thread || step->porf != point->porf) return false;
+    if (step->source != nullptr && step->source->thread != access.thread &&
+        !happens_before(*step->source, *point)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 void find_load_buffering(const graph& searched, const event& access, site_pairs& found) {
   const event& point = *access.prev;
   if (point.porf == point.hb || !has_unordered_cause(searched, point)) return;
+  constexpr std::ptrdiff_t short_walk = 64;
   for (auto write = access.loc->co.rbegin();; ++write) {
     for (const event* read = (*write)->readers; read != nullptr; read = read->next_reader) {
       if (read->is_atomic_read() && !read->access.rule.keeps_order &&
@@ -42,6 +59,9 @@ void find_load_buffering(const graph& searched, const event& access, site_pairs&
       }
     }
     if ((*write)->is_plain() || in_common_prefix(**write, point)) return;
+    const std::ptrdiff_t walked = write - access.loc->co.rbegin();
+    // Each of these tries walks back through the thread, so there are only a few.
+    if (walked >= short_walk && walked < short_walk + 8 && had_same_races(**write, access)) return;
   }
 }
 

@@ -136,9 +136,9 @@ bool rc11_axioms::add_sources_by_coherence(const event& read, std::size_t limit)
 
 // Those of the thread's events after its first `covered` that happen before the read.
 void rc11_axioms::add_sources_in_thread(const event& read, int thread, std::uint32_t covered) {
-  for (std::uint32_t index = (*read.hb)[thread]; index > covered; --index) {
-    const event& other = *graph_.events_of(thread)[index - 1];
-    if (other.loc == read.loc && !is_notify(other)) add_source(other);
+  for (const event* other : graph_.events_of(thread).after(covered)) {
+    if (other->index > (*read.hb)[thread]) return;
+    if (other->loc == read.loc && !is_notify(*other)) add_source(*other);
   }
 }
 
