@@ -56,22 +56,22 @@ bool x86_tso_axiom::is_on_cycle(const event& start) {
   ++search_;
   offered_ = {};
   for (int thread = 0; thread < graph_.thread_count(); ++thread) {
-    const std::size_t needed = graph_.events_of(thread).size() + 1;
+    const std::size_t needed = graph_.events_of(thread).after(0).size() + 1;
     if (reached_in_[thread].size() < needed) reached_in_[thread].resize(2 * needed);
   }
   unexpanded_.assign(1, &start);
-  while (!unexpanded_.empty() && reached_in_[start.thread][start.index] != search_) {
+  while (!unexpanded_.empty() && reached_in(start) != search_) {
     const event& from = *unexpanded_.back();
     unexpanded_.pop_back();
     follow_communication(from);
     follow_program_order(orders_begun_by(from), from.thread, from.index);
     follow_threads(from);
   }
-  return reached_in_[start.thread][start.index] == search_;
+  return reached_in(start) == search_;
 }
 
 void x86_tso_axiom::reach(const event& next) {
-  if (std::exchange(reached_in_[next.thread][next.index], search_) != search_) {
+  if (std::exchange(reached_in(next), search_) != search_) {
     unexpanded_.push_back(&next);
   }
 }

@@ -24,6 +24,9 @@ class x86_tso_axiom {
  private:
   static constexpr int order_kinds = 4;
 
+  std::uint64_t& reached_in(const event& step) {
+    return reached_in_[step.thread][step.index - graph_.events_of(step.thread).forgotten()];
+  }
   void reach(const event& next);
   void follow_communication(const event& from);
   void follow_program_order(unsigned kinds, int thread, std::uint32_t after);

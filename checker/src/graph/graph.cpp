@@ -201,6 +201,13 @@ void graph::restore_source(event& read) {
   sc_events_ += read.is_sc() ? 1 : 0;
 }
 
+void graph::clear_source(event& read) {
+  forget_source(read);
+  static_cast<decision&>(read) = {};
+  read.hb = read.prev->hb;
+  read.porf = read.prev->porf;
+}
+
 void graph::place(event& write, std::uint32_t slot) {
   write.co_index = slot;
   write.plain_base = write.is_plain() ? &write : write.loc->co[slot - 1]->plain_base;
@@ -232,7 +239,10 @@ void graph::finish_fence(event& fence, std::uint8_t fence_mode) {
   // Acquires for the relaxed reads since the thread's last acquire fence.
   for (const event* earlier = &fence; (fence_mode & mode::acquire) != 0 && !earlier->first;) {
     earlier = earlier->prev;
-    if (earlier == &root_) break;
+    if (earlier == &root_) {
+      if (has_forgotten_) hb.assign_join(hb, unacquired_[fence.thread], quads_);
+      break;
+    }
     if (earlier->kind == event_kind::fence && earlier->acquires()) break;
     if (!earlier->is_atomic_read()) continue;
     if (const vector_clock* released = earlier->source->released; released != nullptr) {
@@ -327,14 +337,51 @@ void graph::relink(event& hidden) {
   }
 }
 
+void graph::withdraw(event& read) {
+  unlink(read);
+  events_.set_newest_aside();
+  withdrawn_[read.thread] = &read;
+}
+
+void graph::put_back(event& read) {
+  withdrawn_[read.thread] = nullptr;
+  events_.make_newest(read);
+  read.stamp = static_cast<std::uint32_t>(events_.used());
+  read.older = root_.older;
+  read.newer = &root_;
+  relink(read);
+}
+
 void graph::cut_back(const event& kept, std::size_t clock_mark) {
   while (root_.older != &kept) unlink(*root_.older);
   events_.give_back_to(kept.stamp);
   clocks_.give_back_to(clock_mark);
 }
 
+void graph::clear_after_forgetting() {
+  for (const event& step : *this) {
+    if (step.loc == nullptr) continue;
+    step.loc->co.resize(1);
+    step.loc->initial.readers = nullptr;
+    step.loc->passive_reads = 0;
+  }
+  for (event_list& steps : threads_) steps.clear();
+  root_.older = root_.newer = &root_;
+  heads_ = {};
+  thread_sizes_ = {};
+  unacquired_ = {};
+  size_ = sc_events_ = sc_fences_ = 0;
+  has_forgotten_ = false;
+  locations_.skip_old_incarnations(false);
+}
+
 void graph::clear() {
+  for (int thread = 0; thread < thread_count_; ++thread) {
+    if (event* read = std::exchange(withdrawn_[thread], nullptr)) events_.make_newest(*read);
+  }
+  if (has_forgotten_) clear_after_forgetting();
   cut_back(root_, 0);
+  has_machine_accesses_ = false;
   last_frozen_ = nullptr;
   frozen_stamp_ = 0;
 }

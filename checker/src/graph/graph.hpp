@@ -46,7 +46,7 @@ class graph {
   event& newest() const { return *root_.older; }
   std::uint32_t sc_events() const { return sc_events_; }
   std::uint32_t sc_fences() const { return sc_fences_; }
-  // Whether it has ever had one. See consistency/x86_tso.hpp.
+  // Whether it has had one since it was cleared. See consistency/x86_tso.hpp.
   bool has_machine_accesses() const { return has_machine_accesses_; }
   void note_machine_access(event& access) {
     has_machine_accesses_ = access.access.rule.is_machine = true;
@@ -66,6 +66,8 @@ class graph {
   void link_early_read(event& read, event& source);
   void forget_source(event& read);
   void restore_source(event& read);
+  // Makes a read as it was before read_from().
+  void clear_source(event& read);
 
   // Puts a write into coherence order at `slot`, or takes it out.
   void place(event& write, std::uint32_t slot);
@@ -83,6 +85,13 @@ class graph {
   void unlink(event& hidden);
   void relink(event& hidden);
 
+  // Takes the newest event, a read with no source, out of the graph while its thread waits. Other
+  // threads may add events before it is put back, as the newest again.
+  void withdraw(event& read);
+  void put_back(event& read);
+  // See forgetting.hpp.
+  bool has_forgotten() const { return has_forgotten_; }
+
   // Drops every event newer than `kept`, and every clock made since `clock_mark`.
   void cut_back(const event& kept, std::size_t clock_mark);
   std::size_t clock_mark() const { return clocks_.used(); }
@@ -98,6 +107,9 @@ class graph {
   const std::vector<event_pair>& dependencies() const { return dependencies_; }
 
  private:
+  friend class forgetting;
+
+  void clear_after_forgetting();
   vector_clock& copy_of(const vector_clock& original);
   vector_clock& join_of(const vector_clock& left, const vector_clock& right);
   void continue_release_sequence(event& write_half);
@@ -121,6 +133,10 @@ class graph {
   pool<event> events_;
   pool<vector_clock> clocks_;
   location_table locations_;
+  std::array<event*, thread_numbers> withdrawn_{};
+  bool has_forgotten_ = false;
+  // For each thread, what an acquire fence would gain from its forgotten reads.
+  std::array<vector_clock, thread_numbers> unacquired_;
 };
 
 }  // namespace fencepost::detail::exact

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <limits>
+#include <utility>
 
 namespace fencepost::detail::exact {
 
@@ -33,6 +34,37 @@ location_table::incarnation& location_table::find(const void* address) {
   return *recent;
 }
 
+location_table::incarnation& location_table::add_later(const void* address) {
+  if (free_ == nullptr) {
+    set_up(later_.emplace_back(), address);
+    return later_.back();
+  }
+  incarnation& reused = *free_;
+  free_ = std::exchange(reused.next, nullptr);
+  reused.address = address;
+  reused.passive_reads = 0;
+  return reused;
+}
+
+bool location_table::is_superseded(const location& loc) {
+  const incarnation* const next = static_cast<const incarnation&>(loc).next;
+  return next != nullptr && next->is_used() && &find(loc.address) != &loc;
+}
+
+void location_table::free_unused_after(location& loc) {
+  auto& first = static_cast<incarnation&>(loc);
+  if (first.next == nullptr || &find(loc.address) != &first) return;
+  first.recent = &first;
+  for (incarnation** link = &first.next; (*link)->next != nullptr;) {
+    incarnation& each = **link;
+    if (each.is_used()) {
+      link = &each.next;
+    } else {
+      *link = std::exchange(each.next, std::exchange(free_, &each));
+    }
+  }
+}
+
 location& location_table::locate(const void* address, value_type type) {
   location& loc = find(address);
   if (!loc.is_used()) {
@@ -44,16 +76,19 @@ location& location_table::locate(const void* address, value_type type) {
 }
 
 location& location_table::locate(const void* address, const object_in_memory& seen) {
-  incarnation* loc = &find(address);
-  while (loc->next && loc->next->is_used()) loc = loc->next.get();
+  incarnation& first = find(address);
+  incarnation* loc = &first;
+  if (first.next != nullptr) {
+    if (first.recent_during == growth_ && growth_ % 2 != 0) loc = first.recent;
+    while (loc->next != nullptr && loc->next->is_used()) loc = loc->next;
+    first.recent = loc;
+    first.recent_during = growth_;
+  }
   const std::uint64_t last = loc->is_used() ? loc->co.back()->value : 0;
   if (loc->is_used() && (loc->kind != seen.kind || (seen.size != 0 && loc->size != seen.size) ||
                          (seen.value && *seen.value != (last & seen.mask)))) {
-    if (!loc->next) {
-      loc->next = std::make_unique<incarnation>();
-      set_up(*loc->next, address);
-    }
-    loc = loc->next.get();
+    if (loc->next == nullptr) loc->next = &add_later(address);
+    loc = loc->next;
   }
   if (!loc->is_used()) {
     loc->kind = seen.kind;

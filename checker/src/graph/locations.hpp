@@ -4,8 +4,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <map>
-#include <memory>
 #include <optional>
 
 #include "graph/event.hpp"
@@ -28,6 +28,17 @@ class location_table {
   // latest, or a new one if that is another kind of object or does not end in the value seen.
   location& locate(const void* address, const object_in_memory& seen);
 
+  // For a graph that only grows, so that an address which is set up again and again costs no more
+  // each time.
+  void skip_old_incarnations(bool skips) {
+    growth_ = skips ? (growth_ | 1) : (growth_ + 1) & ~std::uint64_t{1};
+  }
+
+  // Whether a later incarnation has taken its place. An address's first one never counts.
+  bool is_superseded(const location& loc);
+  // For an address's first incarnation: frees those in between that have lost all their events.
+  void free_unused_after(location& loc);
+
   // Calls visit(location) for the first incarnation of each address in the range.
   template <class Visitor>
   void for_each_within(const void* start, std::size_t size, Visitor visit) const {
@@ -41,15 +52,22 @@ class location_table {
   struct incarnation : location {
     value_kind kind = value_kind::opaque;
     std::size_t size = 0;
-    std::unique_ptr<incarnation> next;
+    incarnation* next = nullptr;
+    // Of the first: one that is in use, as long as growth_ has this value.
+    incarnation* recent = nullptr;
+    std::uint64_t recent_during = 0;
   };
 
   void set_up(location& loc, const void* address);
   incarnation& add(const void* address);
+  incarnation& add_later(const void* address);
   incarnation& find(const void* address);
 
   std::array<incarnation*, 1024> recent_{};
   std::map<const void*, incarnation> all_;
+  std::deque<incarnation> later_;
+  incarnation* free_ = nullptr;  // a list of those
+  std::uint64_t growth_ = 0;     // odd while old incarnations are skipped, and new each time
   std::uint32_t count_ = 0;
   vector_clock zero_;
 };

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace fencepost::detail {
@@ -21,6 +22,28 @@ class pool {
 
   std::size_t used() const { return used_; }
   void give_back_to(std::size_t used) { used_ = used; }
+
+  // Gives back every object that is not wanted. The others keep their order.
+  template <class Predicate>
+  void keep_if(Predicate wanted) {
+    std::size_t kept = 0;
+    for (std::size_t slot = 0; slot < used_; ++slot) {
+      if (wanted(*slots_[slot])) std::swap(slots_[kept++], slots_[slot]);
+    }
+    used_ = kept;
+  }
+
+  // Takes the newest object out of the order, so that it can later be the newest again.
+  void set_newest_aside() {
+    slots_[--used_] = slots_.back();
+    slots_.pop_back();
+    --capacity_;
+  }
+  void make_newest(T& aside) {
+    slots_.push_back(&aside);
+    ++capacity_;
+    std::swap(slots_[used_++], slots_.back());
+  }
 
  private:
   [[gnu::noinline]] void grow() {
