@@ -28,7 +28,8 @@ endif()
 # The exact engine and the seam's front end are one translation unit, so that the graph's small
 # functions are inlined into the search.
 fencepost_checker_part(exact 2)
-fencepost_sources(sources src/graph src/consistency src/analysis src/search src/search/cycles src/seam)
+fencepost_sources(sources src/graph src/consistency src/analysis src/search src/search/cycles
+  src/search/samples src/seam)
 target_sources(fencepost_exact PRIVATE ${sources})
 set_target_properties(fencepost_exact PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

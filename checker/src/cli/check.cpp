@@ -41,7 +41,8 @@ std::vector<detail::search_job> plan_searches(const std::vector<model>& models,
                        .time_limit = arguments.time_limit,
                        .samples = arguments.extent.samples,
                        .seed = arguments.extent.seed.value_or(0),
-                       .memory_model = arguments.memory_model}});
+                       .memory_model = arguments.memory_model,
+                       .interleaves_samples = arguments.extent.is_whole()}});
     }
   }
   return jobs;

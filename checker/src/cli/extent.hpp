@@ -16,6 +16,7 @@ struct search_extent {
 
   // Those of `wanted` that can search so. Throws usage_error if the options do not go together.
   engine_set engines(engine_set wanted) const;
+  bool is_whole() const { return !shard && samples == 0; }
 
   std::optional<shard::identity> shard{};
   std::uint64_t samples = 0;

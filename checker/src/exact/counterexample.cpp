@@ -4,6 +4,7 @@
 
 #include "runtime/sites.hpp"
 #include "runtime/symbols.hpp"
+#include "runtime/trace_builder.hpp"
 
 namespace fencepost::detail::exact {
 namespace {
@@ -158,10 +159,22 @@ class wording {
   bool places_;
 };
 
+// Of a long sample, whose trace has only the last steps.
+void mark_gaps(traced_execution& traced) {
+  for (const auto& [step, index] : traced.step_of) {
+    trace_step& shown = traced.shown.steps[index];
+    if (step->prev->index == 0) shown.synchronises = false;
+    if (step->source == nullptr || shown.reads_from >= 0) continue;
+    if (step->source->loc == nullptr) shown.stale = false;
+    if (step->source != &step->loc->initial) shown.reads_from = source_not_shown;
+  }
+}
+
 }  // namespace
 
-failure describe_failure(const finding& found, const run_view& run) {
+failure describe_failure(const finding& found, const run_view& run, bool is_partial) {
   traced_execution traced = trace_run(run, found);
+  if (is_partial) mark_gaps(traced);
   const wording with_places(found, traced, true);
   failure described{.kind = found.kind,
                     .message = with_places.text() + with_places.cycle(run.cycles),

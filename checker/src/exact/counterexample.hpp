@@ -8,6 +8,7 @@
 
 namespace fencepost::detail::exact {
 
-failure describe_failure(const finding& found, const run_view& run);
+// `is_partial` says that the view has only some of the run's events.
+failure describe_failure(const finding& found, const run_view& run, bool is_partial);
 
 }  // namespace fencepost::detail::exact

@@ -1,15 +1,19 @@
 #include "exact/explorer.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <string>
 #include <utility>
 
 #include "analysis/races.hpp"
 #include "exact/counterexample.hpp"
+#include "exact/last_steps.hpp"
 #include "runtime/arena.hpp"
 #include "runtime/failure_notice.hpp"
 #include "runtime/verdicts.hpp"
 #include "search/replay.hpp"
+#include "search/samples/repetition.hpp"
 
 namespace fencepost::detail::exact {
 
@@ -17,12 +21,21 @@ result explorer::search() {
   withdraw_notice();
   found_.memory_model = context_.memory_model;
   if (context_.search.schedule) context_.state.start_describing();
-  conclusion reached =
-      make_strategy(parts_.tree, context_.search, context_.memory_model)->search(*this);
+  const std::unique_ptr<strategy> chosen =
+      make_strategy(parts_.tree, context_.search, context_.memory_model);
+  conclusion reached = chosen->search(*this);
+  // How far the search had got would depend on how many processes share it.
+  const bool is_uncounted = reached.sample && reached.sample->is_interleaved;
+  if (is_uncounted) {
+    found_ = {.notes = {"a sample found this failure, so no executions are counted"},
+              .memory_model = context_.memory_model,
+              .samples = found_.samples};
+  }
   found_.verdict = reached.verdict;
   found_.failed_part = reached.part;
   found_.message = std::move(reached.message);
-  if (reached.verdict == verdict::failed) found_.failure = describe_last_failure();
+  if (reached.verdict == verdict::failed) found_.failure = describe_last_failure(reached.sample);
+  use(parts_.events);
   found_.facts = context_.search.facts;
   found_.notes.merge(context_.notes);
   if (reached.verdict != verdict::failed && !context_.new_facts.empty() &&
@@ -46,16 +59,20 @@ result explorer::search() {
     found_.notes.emplace(nothing_was_checked);
   }
   for (const auto& [read, write] : parts_.recorder.load_buffering()) {
-    found_.load_buffering_races.insert({read->key.name, write->key.name});
+    if (!is_uncounted) found_.load_buffering_races.insert({read->key.name, write->key.name});
   }
   if (context_.search.survey) survey_.write_to(found_, context_.sites);
   return std::move(found_);
 }
 
-run_end explorer::run(run_control& control) {
-  if (first_run_time_) return run_model(control, nullptr, errors::reported);
+run_end explorer::run(run_control& control) { return run_timed(control, nullptr); }
+
+run_end explorer::run_sample(script& followed) { return run_timed(followed, &followed); }
+
+inline run_end explorer::run_timed(run_control& control, script* followed) {
+  if (first_run_time_) return run_model(control, followed, errors::reported);
   const auto start = std::chrono::steady_clock::now();
-  const run_end end = run_model(control, nullptr, errors::reported);
+  const run_end end = run_model(control, followed, errors::reported);
   first_run_time_ = std::chrono::steady_clock::now() - start;
   return end;
 }
@@ -67,9 +84,10 @@ run_end explorer::run_script(script& followed, errors treated) {
   guard_->begin_run();
   // On a guessed pointer, free() could damage the checker's own heap.
   const bool kept = std::exchange(model_memory::keeps_outside_blocks, true);
-  parts_.scheduler.use(followed.built());
+  graph& searched = events();
+  use(followed.built());
   const run_end end = run_model(followed, &followed, treated);
-  parts_.scheduler.use(parts_.events);
+  use(searched);
   followed.note_faults(guard_->faulted());
   model_memory::keeps_outside_blocks = kept;
   const bool failed = parts_.failures.has_deferred();
@@ -98,11 +116,11 @@ run_end explorer::run_first(run_control& control) {
   };
   run_end end = run(control);
   if (!ran_to_its_end(end)) return end;
-  const std::size_t size = parts_.events.size();
+  const std::size_t size = events().size();
   const std::string first_outcome = context_.state.outcome();
   end = run(control);
   if (!ran_to_its_end(end)) return end;
-  if (parts_.events.size() != size || context_.state.outcome() != first_outcome) {
+  if (events().size() != size || context_.state.outcome() != first_outcome) {
     return fail_as_nondeterministic();
   }
   return end;
@@ -110,7 +128,7 @@ run_end explorer::run_first(run_control& control) {
 
 // Where only cells are checked, a model whose threads share anything else would just pass.
 void explorer::look_for_seam_use() {
-  for (const event& step : parts_.events) {
+  for (const event& step : events()) {
     if (step.thread != 0 && (step.loc != nullptr || step.kind == event_kind::fence)) {
       has_seen_seam_use_ = true;
       return;
@@ -119,21 +137,35 @@ void explorer::look_for_seam_use() {
 }
 
 run_end explorer::diagnose_blocked() {
-  if (!waits_for_ever(parts_.events, parts_.scheduler.waits())) return run_end::blocked;
+  if (!waits_for_ever(events(), parts_.scheduler.waits())) return run_end::blocked;
   parts_.failures.note_endless_wait();
   return run_end::failed;
 }
 
+inline bool explorer::has_ended_as_a_process(run_end end) const {
+  return end == run_end::blocked && context_.state.has_exited() &&
+         waits_for_ever(events(), parts_.scheduler.waits());
+}
+
+run_end explorer::count_interleaved(run_end end) {
+  ++found_.samples;
+  if (has_ended_as_a_process(end)) return run_end::complete;
+  if (end == run_end::blocked) end = diagnose_blocked();
+  const failure_kind kind = parts_.failures.last().kind;
+  const bool is_wanted = context_.model.expect.kind.value_or(kind) == kind;
+  return end == run_end::failed && !is_wanted ? run_end::abandoned : end;
+}
+
 run_end explorer::count(run_end end) {
-  if (end == run_end::blocked && context_.state.has_exited() &&
-      waits_for_ever(parts_.events, parts_.scheduler.waits())) {
+  if (has_ended_as_a_process(end)) {
     context_.note("some threads were still waiting when the program ended");
     end = run_end::complete;
   }
   if (end == run_end::complete) {
     context_.count_execution(found_);
     if (!has_seen_seam_use_) look_for_seam_use();
-    if (context_.search.survey) survey_.add_execution(parts_.events, found_.executions, of_core_);
+    if (context_.search.survey && !events().has_forgotten())
+      survey_.add_execution(events(), found_.executions, of_core_);
     if (of_core_ != nullptr) {
       ++of_core_->executions;
       ++of_core_->outcomes[context_.state.outcome()];
@@ -143,7 +175,7 @@ run_end explorer::count(run_end end) {
   if (end == run_end::blocked && diagnose_blocked() == run_end::failed) return run_end::failed;
   ++found_.blocked;
   if (of_core_ != nullptr) ++of_core_->blocked;
-  if (context_.search.survey) survey::add_blocked(parts_.events);
+  if (context_.search.survey) survey::add_blocked(events());
   return end;
 }
 
@@ -173,6 +205,12 @@ bool explorer::out_of_time() {
   return timed_out_ || !context_.new_facts.empty();
 }
 
+// To whoever watches the search, a long run then looks like many, and not like one that has hung.
+bool explorer::may_go_on() {
+  context_.budget.count_run();
+  return context_.state.is_describing() || !context_.budget.is_spent();
+}
+
 void explorer::report_progress(double fraction) { context_.budget.report_progress(fraction); }
 
 schedule explorer::schedule_of_last_run(const cycle_explanation& cycles) const {
@@ -180,29 +218,65 @@ schedule explorer::schedule_of_last_run(const cycle_explanation& cycles) const {
                 .core = cycles.core,
                 .facts = context_.search.facts,
                 .failed_thread = parts_.failures.last().thread};
-  add_turns(plan, parts_.events, parts_.scheduler.steps_in_order());
+  add_turns(plan, events(), parts_.scheduler.steps_in_order());
   return plan;
+}
+
+bool explorer::replays_last_failure() {
+  replay_search again(parts_.tree, encode(schedule_of_last_run(explain_cycles(events()))));
+  use(parts_.events);
+  return again.run_once(*this) == run_end::failed;
 }
 
 // Runs the failed execution once more, slowly, to learn labels and callers. That also proves its
 // schedule: what is reported is what a replay will show.
-[[gnu::cold, gnu::noinline]] failure explorer::describe_last_failure() {
-  const finding& found = parts_.failures.last();
-  give_notice_of(found.kind);
-  if (found.repeatable && !context_.state.is_describing()) {
-    context_.state.start_describing();
-    replay_search again(parts_.tree, encode(schedule_of_last_run(explain_cycles(parts_.events))));
-    if (again.run_once(*this) != run_end::failed) parts_.failures.note_nondeterminism(0);
+[[gnu::cold, gnu::noinline]] failure explorer::describe_last_failure(
+    const std::optional<failed_sample>& sample) {
+  give_notice_of(parts_.failures.last().kind);
+  std::optional<sample_record> by_seed;
+  if (sample && !sample->can_be_listed) by_seed = sample->taken;
+  if (!parts_.failures.last().repeatable || context_.state.is_describing()) {
+    return describe_last_run(by_seed);
   }
-  const cycle_explanation cycles = explain_cycles(parts_.events);
+  const bool follows_from_seed = sample && !events().has_core();
+  context_.state.start_describing();
+  if (!by_seed && replays_last_failure()) return describe_last_run(std::nullopt);
+  // Turns do not say when a thread that took no step ran its first code, but a seed does.
+  if (follows_from_seed) {
+    by_seed = sample->taken;
+    use(parts_.events);
+    sample_repetition again(parts_.tree, context_.memory_model, *by_seed);
+    if (again.search(*this).verdict == verdict::failed) return describe_last_run(by_seed);
+  }
+  parts_.failures.note_nondeterminism(0);
+  return describe_last_run(by_seed);
+}
+
+failure explorer::describe_last_run(const std::optional<sample_record>& by_seed) {
+  const finding& found = parts_.failures.last();
+  const cycle_explanation cycles = explain_cycles(events());
   std::vector<const event*> in_order = cycles.in_order;
   for (const event* step : parts_.scheduler.steps_in_order()) {
-    if (!parts_.events.is_frozen(*step)) in_order.push_back(step);
+    if (!events().is_frozen(*step)) in_order.push_back(step);
   }
-  failure described =
-      describe_failure(found, {std::move(in_order), cycles, parts_.events.thread_count(),
-                               context_.state.labels(), parts_.recorder.callers()});
-  described.schedule = encode(schedule_of_last_run(cycles));
+  if (by_seed) in_order = last_steps_of(in_order, found);
+  const bool is_partial =
+      by_seed && (events().has_forgotten() || in_order.size() < events().size());
+  failure described = describe_failure(found,
+                                       {std::move(in_order), cycles, events().thread_count(),
+                                        context_.state.labels(), parts_.recorder.callers()},
+                                       is_partial);
+  if (is_partial) {
+    described.message += fmt::format(
+        "\nthe execution has {} steps; the trace has the last of them, and the writes that those "
+        "read",
+        by_seed->steps);
+  }
+  described.schedule = encode(by_seed ? schedule{.memory_model = context_.memory_model,
+                                                 .facts = context_.search.facts,
+                                                 .failed_thread = found.thread,
+                                                 .sample = by_seed}
+                                      : schedule_of_last_run(cycles));
   return described;
 }
 

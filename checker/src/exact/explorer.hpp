@@ -42,11 +42,24 @@ class explorer final : private runner {
   bool out_of_time() override;
   void report_progress(double fraction) override;
   std::uint64_t executions() const override { return found_.executions; }
+  std::uint64_t runs_counted() const override { return found_.executions + found_.blocked; }
+  void use(graph& built) override { parts_.scheduler.use(built); }
+  run_end run_sample(script& followed) override;
+  void give_way() override { parts_.scheduler.wait_for_turn(); }
+  bool may_go_on() override;
+  run_end count_interleaved(run_end end) override;
+  std::size_t max_steps() const override { return context_.model.max_steps; }
+  const std::string& reason_given_up() const override { return parts_.failures.reason_given_up(); }
 
+  graph& events() const { return parts_.scheduler.events(); }
+  bool has_ended_as_a_process(run_end end) const;
+  run_end run_timed(run_control& control, script* followed);
   run_end run_model(run_control& control, script* followed, errors treated);
   void look_for_seam_use();
   schedule schedule_of_last_run(const cycle_explanation& cycles) const;
-  failure describe_last_failure();
+  failure describe_last_failure(const std::optional<failed_sample>& sample);
+  bool replays_last_failure();
+  failure describe_last_run(const std::optional<sample_record>& by_seed);
 
   model_run& model_;
   search_context& context_;

@@ -135,7 +135,9 @@ void search_child::enforce_limits() {
 
 void search_child::limit_report() {
   if (!report_began_) report_began_ = seconds_;
-  if (seconds_ - *report_began_ >= stall_seconds_ + slowest_report * longest_run_) {
+  // A long sample counts as many runs, for as long as it makes progress.
+  if (seconds_ - std::max(*report_began_, run_began_) >=
+      stall_seconds_ + slowest_report * longest_run_) {
     kill(pid_, SIGKILL);
   }
 }

@@ -16,6 +16,10 @@ bool can_be_split(const search_job& job) {
          job.searched->options.engines.contains(engine::rc11);
 }
 
+bool is_from_a_sample(const result& found) {
+  return found.failure && found.samples != 0 && found.executions + found.blocked == 0;
+}
+
 void copy_verdict(const result& from, result& to) {
   to.verdict = from.verdict;
   to.ok = from.ok;
@@ -44,24 +48,28 @@ bool search_team::out_of_time() const {
 // Their number may double at each interval. Once one has ended, no part is left to claim.
 bool search_team::wants_worker() const {
   const auto doublings = static_cast<double>(std::bit_width(workers_.size()));
-  return claims_ && reports_.empty() && !out_of_time() &&
+  return claims_ && !unsampled_ && reports_.empty() && !out_of_time() &&
          seconds_since(started_) >= options_.seconds_alone * doublings;
 }
 
 void search_team::add_worker() {
   search_job share = job_;
   share.search.facts.insert(facts_.begin(), facts_.end());
-  if (claims_ && !share.search.share) {
+  if (uncounted_ && !unsampled_) share.search.interleaves_samples = false;
+  if (unsampled_) share.search.samples = unsampled_->executions + unsampled_->blocked;
+  const bool shares = claims_ && !unsampled_;
+  if (shares && !share.search.share) {
     share.search.share = {.granularity = parts_for_each_job * options_.jobs,
                           .counts_each_core = false};
   }
-  const bool first = workers_.empty() && !uncounted_ && !unordered_ && facts_.empty();
+  const bool first =
+      workers_.empty() && !uncounted_ && !unordered_ && !unsampled_ && facts_.empty();
   if (!first && share.search.time_limit > 0) {
     constexpr double least_limit = 1e-6;  // zero would mean none
     share.search.time_limit =
         std::max(share.search.time_limit - seconds_since(started_), least_limit);
   }
-  workers_.emplace_back(std::move(share), options_.stall_seconds, claims_ ? &**claims_ : nullptr);
+  workers_.emplace_back(std::move(share), options_.stall_seconds, shares ? &**claims_ : nullptr);
   was_split_ = was_split_ || !first;
 }
 
@@ -74,6 +82,7 @@ std::optional<result> search_team::poll() {
   if (restart_if_needed()) return std::nullopt;
   dismiss_needless_workers();
   if (!workers_.empty()) return std::nullopt;
+  if (unsampled_) return with_overdue_samples();
   if (unordered_ && reports_.front().interrupted) return unordered_;
   if (!claims_) return std::move(reports_.front().found);
   std::optional<result> found = end_pass();
@@ -101,6 +110,7 @@ bool search_team::restart_if_needed() {
   workers_.clear();
   reports_.clear();
   uncounted_.reset();
+  unsampled_.reset();
   if (claims_) claims_.emplace();
   pass_started_ = clock::now();
   add_worker();
@@ -130,7 +140,7 @@ bool search_team::every_part_is_searched() const {
 
 // Workers that are out of time end by themselves, and so do those of a recount.
 void search_team::dismiss_needless_workers() {
-  if (uncounted_ || !claims_) return;
+  if (uncounted_ || unsampled_ || !claims_) return;
   if (every_part_is_searched()) workers_.clear();
   const report* const stop = first_stop();
   if (stop == nullptr || out_of_time()) return;
@@ -147,7 +157,8 @@ std::optional<result> search_team::end_pass() {
     if (!recounted) return uncounted_;
     result counted = merged_reports();
     copy_verdict(*uncounted_, counted);
-    return counted;
+    counted.samples = uncounted_->samples;
+    return take_overdue_samples(std::move(counted));
   }
   if (stop == nullptr) return finished_result();
   const bool stopped_among_cores = stop->position == position_of_cores && was_split_;
@@ -155,6 +166,7 @@ std::optional<result> search_team::end_pass() {
       (stopped_among_cores || (*claims_)->cores.has_overflowed())) {
     return begin_again_alone(stopped_result(*stop));
   }
+  if (is_from_a_sample(stop->found)) return stop->found;
   if (!stop->interrupted && stop->taken == stop->offered) return stop->found;
   result found = stopped_result(*stop);
   if (stop->interrupted || out_of_time()) return found;
@@ -186,6 +198,26 @@ void search_team::begin_recount(const report& stop) {
   reports_.clear();
   pass_started_ = clock::now();
   add_worker();
+}
+
+std::optional<result> search_team::take_overdue_samples(result found) {
+  if (!job_.search.interleaves_samples || found.executions + found.blocked == 0) return found;
+  unsampled_ = std::move(found);
+  reports_.clear();
+  try {
+    add_worker();
+  } catch (const std::system_error&) {
+    return unsampled_;
+  }
+  return std::nullopt;
+}
+
+result search_team::with_overdue_samples() const {
+  const result& sampled = reports_.front().found;
+  result found = is_from_a_sample(sampled) ? sampled : *unsampled_;
+  found.samples = sampled.samples;
+  found.seconds = seconds_since(started_);
+  return found;
 }
 
 result search_team::merged_reports() const {

@@ -6,6 +6,10 @@
 // have counted executions that lie beyond the stop, so a second pass counts up to it again. Cores
 // are searched in no fixed order, so after a stop among those, or with too many to share, one
 // worker searches again alone. All start again when one finds a new fact about the program.
+//
+// Each worker takes the same series of samples, as far as its own count of runs calls for. One that
+// fails is a stop like any other, but needs no recount. After another kind of stop, one worker
+// takes the samples that a single process would have taken by then, in case one of those fails.
 #pragma once
 
 #include <poll.h>
@@ -65,6 +69,8 @@ class search_team {
   std::optional<result> end_pass();
   std::optional<result> begin_again_alone(result found);
   void begin_recount(const report& stop);
+  std::optional<result> take_overdue_samples(result found);
+  result with_overdue_samples() const;
   result merged_reports() const;
   result finished_result() const;
   result stopped_result(const report& stop) const;
@@ -76,6 +82,7 @@ class search_team {
   std::vector<report> reports_;      // of the workers of this pass that have ended
   std::optional<result> uncounted_;  // in the second pass: the first one's result
   std::optional<result> unordered_;  // while one worker searches again: what the team found
+  std::optional<result> unsampled_;  // while one takes the overdue samples: likewise
   std::set<std::string> facts_;      // that workers have found, and every later one begins with
   bool was_split_ = false;
   clock::time_point started_ = clock::now();

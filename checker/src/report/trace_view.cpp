@@ -8,6 +8,8 @@
 
 #include <fmt/format.h>
 
+#include "runtime/trace_builder.hpp"
+
 namespace fencepost::detail {
 namespace {
 
@@ -218,6 +220,7 @@ trace_view view_of(const failure& failed, const report_options& options) {
 }
 
 bool has_known_source(const trace_step& step) {
+  if (step.reads_from == source_not_shown) return false;
   const step_kind kind = step.kind;
   // Instrumented code's plain accesses stay out of the graph, and have neither source nor value.
   if (kind == step_kind::read) return step.reads_from >= 0 || !step.read.empty();

@@ -11,6 +11,9 @@
 
 namespace fencepost::detail {
 
+// For trace_step::reads_from: a write from before the first step of a long sample's trace.
+inline constexpr int source_not_shown = -2;
+
 class trace_builder {
  public:
   explicit trace_builder(const std::map<const void*, std::string>& labels) : labels_(labels) {}

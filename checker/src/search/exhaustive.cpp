@@ -13,16 +13,37 @@ exhaustive_search::exhaustive_search(exploration_tree& tree, const search_option
                                                               : own_cores_) {
   if (options.share) share_.emplace(tree, *options.share);
   if (allows_cycles(searched)) finder_.emplace(tree, cores_);
+  if (options.interleaves_samples) samples_.emplace(tree, searched, options.seed);
 }
 
 conclusion exhaustive_search::search(runner& model) {
-  verdict reached = visit_tree(model, model.run_first(*this));
+  verdict reached = visit_tree(model, run_first(model));
   const std::uint64_t part = !share_                      ? 0
                              : reached == verdict::failed ? share_->part()
                                                           : share_->parts();
   share_.reset();
   if (reached == verdict::exhausted && finder_) reached = visit_cores(model);
-  return {reached, message_, part};
+  if (reached == verdict::incomplete && samples_ && !from_samples_ && message_.empty()) {
+    from_samples_ = samples_->take_last(model);
+  }
+  if (!from_samples_) return {reached, message_, part};
+  from_samples_->part = part;
+  return *from_samples_;
+}
+
+run_end exhaustive_search::run_first(runner& model) {
+  if (samples_ && share_) {
+    // The first execution may be another process's, but all have to know its length.
+    struct : run_control {
+    } unshared;
+    const run_end end = model.run(unshared);
+    if (end == run_end::failed || end == run_end::given_up) return end;
+    samples_->measure_first_execution();
+    tree_.restart(exploration_tree::offers::useful);
+  }
+  const run_end end = model.run_first(*this);
+  if (samples_ && !share_) samples_->measure_first_execution();
+  return end;
 }
 
 verdict exhaustive_search::visit_cores(runner& model) {
@@ -51,6 +72,10 @@ verdict exhaustive_search::visit_tree(runner& model, run_end first) {
     if (end == run_end::failed) return verdict::failed;
     if (!(share_ ? share_->advance() : tree_.advance())) return verdict::exhausted;
     if (model.out_of_time()) return verdict::incomplete;
+    if (samples_ && samples_->may_be_due(model.runs_counted())) [[unlikely]] {
+      from_samples_ = samples_->take_those_due(model.runs_counted(), model);
+      if (from_samples_) return from_samples_->verdict;
+    }
     if (model.finds_race(tree_.changed())) return verdict::failed;
     if (runs % runs_per_report == 0 && !tree_.explored().has_core()) {
       model.report_progress(tree_.fraction_done());

@@ -1,25 +1,62 @@
 #include "search/sampling.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "search/cycles/candidates.hpp"
 
 namespace fencepost::detail::exact {
+namespace {
+
+// The cost of proposing cores grows faster than the square of this.
+std::uint32_t concurrent_events_before(const event& step, int threads) {
+  std::uint32_t count = step.index - (*step.common_prefix)[step.thread];
+  for (int thread = 0; thread < threads; ++thread) {
+    if (thread != step.thread) count += (*step.porf)[thread] - (*step.common_prefix)[thread];
+  }
+  return count;
+}
+
+}  // namespace
 
 sampling_search::sampling_search(exploration_tree& tree, const search_options& options,
                                  memory_model searched)
-    : tree_(tree), samples_(options.samples), random_(options.seed) {
+    : tree_(tree),
+      samples_(options.samples),
+      seed_(options.seed),
+      random_(~options.seed),
+      run_(tree.explored(), searched, tree.spurious_limit()) {
   if (allows_cycles(searched)) finder_.emplace(tree, new_cores_);
 }
 
 conclusion sampling_search::search(runner& model) {
-  constexpr int most_misses = 100;
-  for (int misses = 0; model.executions() < samples_ && misses < most_misses;) {
-    const run_end end = take_sample(model);
-    if (end == run_end::failed) return {verdict::failed};
+  constexpr std::uint64_t times_max_steps = 1000;
+  // It gives up when so many samples in a row, of so many steps in all, do not complete.
+  constexpr int least_misses = 100;
+  constexpr std::uint64_t least_missed_steps = 1'000'000;
+  constexpr std::uint64_t steps_to_start = 16;
+  sample_series series(seed_, model.max_steps(), times_max_steps);
+  int misses = 0;
+  std::uint64_t missed_steps = 0;
+  while (model.executions() < samples_ &&
+         (misses < least_misses || missed_steps < least_missed_steps)) {
+    if (model.out_of_time()) return {verdict::incomplete};
+    const run_end end = take_sample(series, model);
+    if (end == run_end::failed) {
+      return {.verdict = verdict::failed,
+              .sample = {{run_.taken(), run_.can_be_listed(model.max_steps())}}};
+    }
     if (end == run_end::given_up) return {verdict::incomplete};
+    if (run_.has_met_limit()) {
+      return {verdict::incomplete,
+              fmt::format("a sample took more than {} steps, which is as far as the model's limit "
+                          "(.max_steps) lets one go. It may be in a loop that never ends",
+                          series.limit())};
+    }
     misses = end == run_end::complete ? 0 : misses + 1;
+    missed_steps = misses == 0 ? 0 : missed_steps + run_.taken().steps + steps_to_start;
   }
   if (model.executions() != 0 && model.executions() < samples_) {
     return {verdict::incomplete, "too few random executions complete to take that many samples"};
@@ -27,66 +64,39 @@ conclusion sampling_search::search(runner& model) {
   return {verdict::sampled};
 }
 
-// From a dead end it goes on as the exhaustive search would, for a while.
-run_end sampling_search::take_sample(runner& model) {
-  constexpr int most_dead_ends = 1000;
-  if (const run_end end = begin_sample(model); end != run_end::complete) return end;
-  for (int dead_ends = 0; dead_ends < most_dead_ends;) {
-    if (model.out_of_time()) return run_end::given_up;
-    run_end end = model.run(*this);
-    if (end == run_end::failed || end == run_end::given_up) return end;
-    const move made = pick_branches();
-    if (made == move::none) {
-      end = model.count(end);
-      if (end != run_end::failed) look_for_cores(model);
-      if (end == run_end::complete || end == run_end::failed) return end;
-    }
-    if (made != move::consistent) {
-      ++dead_ends;
-      if (!tree_.advance()) break;
-      picked_depth_ = tree_.last_branch_depth();
-    }
-    if (model.finds_race(tree_.changed())) return run_end::failed;
-  }
-  return run_end::abandoned;
-}
-
-run_end sampling_search::begin_sample(runner& model) {
+run_end sampling_search::take_sample(sample_series& series, runner& model) {
   constexpr exploration_tree::offers offers = exploration_tree::offers::useful;
-  picked_depth_ = 0;
-  if (finder_ && !cores_.empty() && random_() % 2 == 0) {
-    return finder_->enter(cores_[random_() % cores_.size()], model, offers);
+  if (finder_ && !cores_.empty() && random_.one_in(2)) {
+    const std::string& core = cores_[random_.below(static_cast<std::uint32_t>(cores_.size()))];
+    const run_end end = finder_->enter(core, model, offers);
+    if (end != run_end::complete) return end;
+  } else {
+    tree_.restart(offers);
   }
-  tree_.restart(offers);
-  return run_end::complete;
+  run_end end = run_.take(series.next(), model);
+  if (end != run_end::complete && end != run_end::blocked) return end;
+  end = model.count(end);
+  if (end == run_end::complete && !tree_.explored().has_core()) series.note_complete(run_.taken());
+  if (end != run_end::failed) look_for_cores(model);
+  return end;
 }
 
 void sampling_search::look_for_cores(runner& model) {
   constexpr std::size_t most_writes = 2;
-  if (!finder_ || !model.has_seen_overtaking()) return;
+  constexpr std::uint32_t most_events = 96;
+  if (!finder_ || !model.has_seen_overtaking() || !run_.is_whole()) return;
+  const graph& sampled = tree_.explored();
   std::vector<const event*> writes;
-  for (const event& step : tree_.explored()) {
-    if (has_candidates(step)) writes.push_back(&step);
+  for (const event& step : sampled) {
+    if (concurrent_events_before(step, sampled.thread_count()) <= most_events &&
+        has_candidates(step)) {
+      writes.push_back(&step);
+    }
   }
   for (std::size_t left = std::min(writes.size(), most_writes); left > 0; --left) {
-    finder_->look_at(*writes[random_() % writes.size()], model);
+    finder_->look_at(*writes[random_.below(static_cast<std::uint32_t>(writes.size()))], model);
   }
   while (std::optional<std::string> found = new_cores_.take()) cores_.push_back(std::move(*found));
-}
-
-// Picks a branch in each new frame, until one is not the default.
-sampling_search::move sampling_search::pick_branches() {
-  move made = move::none;
-  while (picked_depth_ < tree_.depth()) {
-    const exploration_tree::branching frame = tree_.branching_at(picked_depth_++);
-    if (frame.branches() == 0) break;
-    const std::size_t picked = random_() % frame.branches();
-    if (picked == frame.alternatives) continue;
-    tree_.cut_to(picked_depth_);
-    if (tree_.take_first(picked)) return move::consistent;
-    made = move::dead_end;
-  }
-  return made;
 }
 
 }  // namespace fencepost::detail::exact

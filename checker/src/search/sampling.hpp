@@ -1,17 +1,16 @@
-// The strategy that follows random paths down the exploration tree. It proves nothing.
+// The strategy that takes random executions, each of which runs forwards. It proves nothing.
 //
-// If the memory model allows cycles, it looks for cores in some writes of each sample, and begins
-// half of the later samples from one of those.
+// If the memory model allows cycles, it looks for cores in some writes of each short sample, and
+// begins half of the later samples from one of those.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <random>
 #include <string>
 #include <vector>
 
 #include "search/cycles/finder.hpp"
+#include "search/samples/forward_run.hpp"
 #include "search/strategy.hpp"
 
 namespace fencepost::detail::exact {
@@ -23,17 +22,14 @@ class sampling_search final : public strategy {
   conclusion search(runner& model) override;
 
  private:
-  enum class move : std::uint8_t { none, consistent, dead_end };
-
-  run_end take_sample(runner& model);
-  run_end begin_sample(runner& model);
-  move pick_branches();
+  run_end take_sample(sample_series& series, runner& model);
   void look_for_cores(runner& model);
 
   exploration_tree& tree_;
   std::uint64_t samples_;
-  std::mt19937_64 random_;
-  std::size_t picked_depth_ = 0;  // the frames above it have their branch for this sample
+  std::uint64_t seed_;
+  random_numbers random_;
+  forward_run run_;
   local_core_queue new_cores_;
   std::optional<core_finder> finder_;
   std::vector<std::string> cores_;

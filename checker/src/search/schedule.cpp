@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::uint64_t rc11_format = 1;
 constexpr std::uint64_t general_format = 2;
+constexpr std::uint64_t sample_format = 3;
 
 // How many writes that had already run follow the one that this operation read or made. None of
 // them lies beyond the slot `latest`.
@@ -28,7 +29,8 @@ std::uint32_t distance_of(const event& step, std::uint64_t first_tick, std::uint
 schedule take_schedule(std::string_view bytes) {
   constexpr std::uint32_t any = std::numeric_limits<std::uint32_t>::max();
   schedule plan;
-  if (const std::uint64_t format = take_number(bytes); format == general_format) {
+  const std::uint64_t format = take_number(bytes);
+  if (format == general_format || format == sample_format) {
     const auto named = from_string<memory_model>(take_string(bytes));
     if (!named) throw malformed_bytes();
     plan.memory_model = *named;
@@ -40,6 +42,11 @@ schedule take_schedule(std::string_view bytes) {
   }
   plan.failed_thread = take_number_up_to(bytes, max_threads);
   plan.fingerprint = take_number_up_to(bytes, any);
+  if (format == sample_format) {
+    plan.sample = {take_number(bytes), take_number(bytes),
+                   take_number_up_to(bytes, sample_record::most_steps), plan.fingerprint};
+    if (!bytes.empty() || !plan.core.empty()) throw malformed_bytes();
+  }
   while (!bytes.empty()) {
     schedule::turn& turn = plan.turns.emplace_back();
     turn.thread = take_number_up_to(bytes, max_threads);
@@ -92,17 +99,23 @@ void add_turns(schedule& plan, const graph& searched, std::span<const event* con
 
 std::string encode(const schedule& plan) {
   std::string bytes;
-  if (plan.memory_model == memory_model::rc11 && !plan.numbers_children && plan.facts.empty()) {
+  if (plan.memory_model == memory_model::rc11 && !plan.numbers_children && plan.facts.empty() &&
+      !plan.sample) {
     put_number(bytes, rc11_format);
   } else {
-    put_number(bytes, general_format);
+    put_number(bytes, plan.sample ? sample_format : general_format);
     put_string(bytes, to_string(plan.memory_model));
     put_string(bytes, plan.core);
     put_number(bytes, plan.facts.size());
     for (const std::string& fact : plan.facts) put_string(bytes, fact);
   }
   put_number(bytes, plan.failed_thread);
-  put_number(bytes, plan.fingerprint);
+  put_number(bytes, plan.sample ? plan.sample->fingerprint : plan.fingerprint);
+  if (plan.sample) {
+    put_number(bytes, plan.sample->seed);
+    put_number(bytes, plan.sample->expected_steps);
+    put_number(bytes, plan.sample->steps);
+  }
   for (const schedule::turn& turn : plan.turns) {
     put_number(bytes, turn.thread);
     put_number(bytes, turn.operations);

@@ -9,6 +9,10 @@
 // model, the execution's core if it has one, and a counted list of facts. The turns follow the
 // core. There, if threads besides thread 0 spawn, a spawn's distance is the set of its children,
 // from thread 1.
+//
+// Format 3 is of a sample that is too long for that. It begins as format 2, with no core. In place
+// of turns it has the sample's seed, its expected steps and its steps. It stays valid only for as
+// long as search/samples/ makes the same choices from a seed.
 #pragma once
 
 #include <cstdint>
@@ -19,6 +23,7 @@
 #include <string_view>
 #include <vector>
 
+#include "search/samples/record.hpp"
 #include "search/tree.hpp"
 
 namespace fencepost::detail::exact {
@@ -37,6 +42,7 @@ struct schedule {
   int failed_thread = 0;
   std::uint32_t fingerprint = 0;
   std::vector<turn> turns{};
+  std::optional<sample_record> sample{};  // in place of the last two
 };
 
 // Adds the turns of one run's events, given in the order in which they ran, but for frozen ones.

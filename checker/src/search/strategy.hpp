@@ -2,14 +2,17 @@
 // has the engine run the model from each graph that it arrives at.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
 #include <fencepost/options.hpp>
 
 #include "search/run_control.hpp"
+#include "search/samples/record.hpp"
 #include "search/script.hpp"
 #include "search/tree.hpp"
 
@@ -39,9 +42,31 @@ class runner {
   virtual bool out_of_time() = 0;
   virtual void report_progress(double fraction) = 0;
   virtual std::uint64_t executions() const = 0;
+  // Those, and the blocked ones.
+  virtual std::uint64_t runs_counted() const = 0;
+
+  // The rest is for samples. Runs use this graph from now on, and not the tree's.
+  virtual void use(graph& built) = 0;
+  // As run(), but the script adds the new events.
+  virtual run_end run_sample(script& followed) = 0;
+  // From inside a run: the current thread waits until its thread_order picks it again.
+  virtual void give_way() = 0;
+  // From inside a long run, now and then: false if the time is up.
+  virtual bool may_go_on() = 0;
+  // As count(), but it adds only to result::samples. A failure of another kind than the model
+  // expects is left for the search to find, and is returned as `abandoned`.
+  virtual run_end count_interleaved(run_end end) = 0;
+  virtual std::size_t max_steps() const = 0;
+  virtual const std::string& reason_given_up() const = 0;
 
  protected:
   ~runner() = default;
+};
+
+struct failed_sample {
+  sample_record taken;
+  bool can_be_listed = false;  // as the turns of a schedule
+  bool is_interleaved = false;
 };
 
 struct conclusion {
@@ -50,6 +75,7 @@ struct conclusion {
   fencepost::verdict verdict;
   std::string message{};
   std::uint64_t part = 0;  // for result::failed_part
+  std::optional<failed_sample> sample{};
 };
 
 class strategy : public run_control {

@@ -113,6 +113,35 @@ TEST(jobs, stop_at_a_bound_of_the_model_although_failures_follow) {
   EXPECT_EQ(ticket_search(judge, {.max_steps = 50}).run_each_way().verdict, verdict::incomplete);
 }
 
+// More threads take a ticket after the six, so that the search is long enough for samples.
+std::array<int, 5> take_more_tickets() {
+  atomic<int> next{0};
+  std::array<int, 5> taken{};
+  parallel_n(5, [&](int i) { taken[i] = next.fetch_add(1, std::memory_order_relaxed); });
+  return taken;
+}
+
+TEST(jobs, change_nothing_in_a_failure_that_a_sample_finds) {
+  const auto judge = [](const tickets& taken) {
+    take_more_tickets();
+    check(taken[0] != 5);
+  };
+  const result found = ticket_search(judge).run_each_way({.interleaves_samples = true});
+  EXPECT_EQ(found.verdict, verdict::failed);
+  EXPECT_EQ(found.executions, 0U);
+  EXPECT_GT(found.samples, 0U);
+}
+
+TEST(jobs, take_the_same_samples_before_a_failure_that_the_search_finds) {
+  const auto judge = [](const tickets& taken) {
+    check(take_more_tickets() != std::array{2, 4, 1, 3, 0} || taken != tickets{0, 3, 1, 4, 5, 2});
+  };
+  const result found = ticket_search(judge).run_each_way({.interleaves_samples = true});
+  EXPECT_EQ(found.verdict, verdict::failed);
+  EXPECT_GT(found.executions, 0U);
+  EXPECT_GT(found.samples, 0U);
+}
+
 TEST(jobs, leave_a_share_of_a_search_a_share) {
   const search_share odd{64, [](std::uint64_t part) { return part % 2 == 1; }};
   const result found = ticket_search([](const tickets&) {}).run_each_way({.share = odd});

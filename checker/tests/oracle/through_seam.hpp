@@ -20,7 +20,9 @@ struct shared_objects {
 
 class seam_thread {
  public:
-  explicit seam_thread(shared_objects& shared) : shared_(shared) {
+  // A stretched thread may take thousands of steps that mean nothing after each operation.
+  explicit seam_thread(shared_objects& shared, bool is_stretched = false)
+      : shared_(shared), is_stretched_(is_stretched) {
     for (int i = 0; i < mutex_count; ++i) locks_[i] = {shared.mutexes[i], std::defer_lock};
   }
 
@@ -28,6 +30,7 @@ class seam_thread {
   void run(const script& steps, cell<int>* diary) {
     const auto take = [&](const operation& op) {
       perform(op);
+      if (is_stretched_) idle();
       if (diary != nullptr) diary->set(0);
     };
     if (diary != nullptr) diary->set(0);
@@ -39,6 +42,14 @@ class seam_thread {
   }
 
  private:
+  static void idle() {
+    constexpr std::array lengths{0, 0, 0, 0, 40, 600, 2500};
+    atomic<int> own{0};
+    for (int left = lengths[choose(lengths.size())]; left > 0; --left) {
+      own.store(left, std::memory_order_relaxed);
+    }
+  }
+
   void perform(const operation& op) {
     const bool holds_mutex = uses_mutex(op.kind) && locks_[op.location].owns_lock();
     if (op.is_skipped(log_.empty() ? 0 : log_.back(), holds_mutex)) return;
@@ -107,16 +118,18 @@ class seam_thread {
   }
 
   shared_objects& shared_;
+  bool is_stretched_;
   std::array<std::unique_lock<mutex>, mutex_count> locks_;
   std::vector<int> log_;
 };
 
-inline void run_through_seam(const program& subject, bool with_diaries = false) {
+inline void run_through_seam(const program& subject, bool with_diaries = false,
+                             bool is_stretched = false) {
   shared_objects shared;
   for (const phase& scripts : subject.phases) {
     const auto run = [&](int index) {
       const auto diary = with_diaries ? std::make_unique<cell<int>>() : nullptr;
-      seam_thread(shared).run(scripts[index], diary.get());
+      seam_thread(shared, is_stretched).run(scripts[index], diary.get());
     };
     // Only in unmodified code can the model's own thread fail spuriously while it is alone.
     if (scripts.size() == 1 && !with_diaries) {
