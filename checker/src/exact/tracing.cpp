@@ -197,15 +197,17 @@ traced_execution trace_run(const run_view& run, const finding& found) {
   tracer tracing(run);
   const std::array<const cited_access*, 2> cited{&found.other, &found.access};
   std::array<int, 2> steps{-1, -1};
-  // An access that the graph does not hold goes before its thread's next event, or else last.
+  // An access that the graph does not hold goes before its thread's next event, or else last. A
+  // long sample's trace may lack that event, and a cycle may show a later one first.
+  const auto is_after = [&](const event& next, position before) {
+    return next.thread == before.thread &&
+           (run.cycles.in_order.empty() ? next.index >= before.index : next.index == before.index);
+  };
   const auto add_unrecorded_before = [&](const event* next) {
     for (std::size_t i = 0; i < cited.size(); ++i) {
       const auto* access = std::get_if<unrecorded_access>(cited[i]);
       if (access == nullptr || steps[i] >= 0) continue;
-      if (next == nullptr ||
-          (next->thread == access->before.thread && next->index == access->before.index)) {
-        steps[i] = tracing.add(*access);
-      }
+      if (next == nullptr || is_after(*next, access->before)) steps[i] = tracing.add(*access);
     }
   };
   for (const event* step : run.in_order) {

@@ -37,6 +37,20 @@ failure sampled_failure(const std::function<void()>& body,
   return *found.failure;
 }
 
+TEST(samples, find_a_cycle_only_where_the_memory_model_has_it) {
+  const auto body = [] {
+    std::array<atomic<int>, 2> flags{};
+    std::array<int, 2> seen{};
+    parallel_n(2, [&](int me) {
+      seen[me] = flags[me].load(relaxed);
+      flags[1 - me].store(1, relaxed);
+    });
+    check(seen[0] + seen[1] < 2);
+  };
+  EXPECT_THAT(sampled_failure(body).message, HasSubstr("overtakes"));
+  EXPECT_EQ(explore(body, {.memory_model = "rc11"}, {.samples = 200}).verdict, verdict::sampled);
+}
+
 TEST(long_samples, go_beyond_max_steps_and_keep_updates_atomic) {
   EXPECT_TRUE(samples_hold(5, [] {
     atomic<int> count{0};

@@ -11,8 +11,8 @@ namespace {
 constexpr std::uint64_t long_execution = 4096;
 constexpr std::uint64_t runs_before_samples = 4096;
 constexpr std::uint64_t runs_between_batches = 256;
-// A sample is all new steps, where a run replays most of its own. This makes samples a tenth of the
-// time or less.
+// A sample is all new steps, where a run replays most of its own. This makes samples about a
+// tenth of the time.
 constexpr std::uint64_t runs_for_each_sample = 20;
 // After this many runs a failure is less likely, and samples grow only with the square root.
 constexpr std::uint64_t runs_at_full_share = 1 << 20;
