@@ -12,3 +12,14 @@ install(TARGETS fencepost-stress)
 
 add_test(NAME stress.scenarios COMMAND fencepost-stress --seconds 5)
 set_tests_properties(stress.scenarios PROPERTIES LABELS stress)
+
+# The same scenarios, with the checker's sampler in place of real threads. ci/sample-stress runs it.
+if(TARGET fencepost_instrumented_main)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  fencepost_sources(harness sampled)
+  add_executable(fencepost-stress-sampled ${sources} ${harness})
+  fencepost_own_code(fencepost-stress-sampled 1)
+  target_link_libraries(fencepost-stress-sampled PRIVATE fencepost::instrumented_main)
+  target_link_options(fencepost-stress-sampled PRIVATE
+    LINKER:--wrap=fopen,--wrap=setvbuf,--wrap=fseek,--wrap=fwrite,--wrap=fclose)
+endif()

@@ -31,6 +31,13 @@
 
 namespace fencepost::stress {
 
+// Under the checker's sampler, any timed wait may time out, however far off its deadline is.
+#ifdef FENCEPOST_INSTRUMENTED
+inline constexpr bool has_real_time = false;
+#else
+inline constexpr bool has_real_time = true;
+#endif
+
 // These report and end the process, because other threads may be waiting for the caller.
 [[noreturn]] void fail(std::string_view message, const char* file = __builtin_FILE(),
                        int line = __builtin_LINE());

@@ -98,9 +98,13 @@ FENCEPOST_STRESS(pacer, unforced_claims_make_no_debt) {
   });
 }
 
-// A lost wake-up shows as a timeout, because every debt is paid long before the deadline.
+// A lost wake-up shows as a timeout, because every debt is paid long before the deadline. The
+// sampler has no deadline, and sees it as a wait that never ends.
 FENCEPOST_STRESS(pacer, wakes_every_waiter) {
-  pacer paced({.max_capacity = 1 << 20, .max_delay = std::chrono::seconds(30)});
+  pacer paced({.max_capacity = 1 << 20,
+               .max_delay = fencepost::stress::has_real_time
+                                ? std::chrono::seconds(30)
+                                : fencepost::pacer_options::no_deadline});
   std::atomic<int> allocating{round.threads() - 1};
   std::vector<std::int64_t> balances(round.threads());
   round.parallel([&](worker& self) {

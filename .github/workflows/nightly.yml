@@ -20,6 +20,15 @@ jobs:
       - uses: actions/checkout@v4
       - run: ci/stress --seconds 1800
 
+  sampled-stress:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    container: debian:12
+    steps:
+      - uses: actions/checkout@v4
+      - run: ci/wrong-ports "$(date -u +%Y%m%d)"
+      - run: ci/sample-stress --sample 1000 --seed "$(date -u +%Y%m%d)"
+
   properties:
     runs-on: ubuntu-latest
     timeout-minutes: 120
