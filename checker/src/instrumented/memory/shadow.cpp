@@ -193,7 +193,8 @@ inline void shadow::push(slot& own, const memory_access& access, std::uint8_t si
 bool shadow::try_add(const void* address, std::size_t size, memory_access access) {
   if (!fits_a_word(address, size) || !has_free_record()) return false;
   const auto start = reinterpret_cast<std::uintptr_t>(address);
-  access.bytes = static_cast<std::uint8_t>(((1U << size) - 1) << start % 8);
+  // The mask changes nothing, but makes this a constant for a whole word.
+  access.bytes = static_cast<std::uint8_t>(((1U << size) - 1) << (start & (8 - size)));
   slot& own = slot_for(start / 8);
   if (own.generation != generation_) {
     if (room_ <= quick_floor_) return false;
@@ -202,7 +203,14 @@ bool shadow::try_add(const void* address, std::size_t size, memory_access access
     const bool may_clash =
         (own.accessed & access.bytes * kinds_that_race[basic_kind_of(access)]) != 0 ||
         ((access.kind & memory_access::atomic) != 0 && (own.atomic_sizes & ~size) != 0);
-    if ((may_clash && own.thread != access.thread) || ++own.unpruned == most_unpruned) return false;
+    if (may_clash && own.thread != access.thread) return false;
+    // A repeat replaces the last access, which the summary already has.
+    if (memory_access& last = records_[own.first].access;
+        last.thread == access.thread && last.kind == access.kind && last.bytes == access.bytes) {
+      last = access;
+      return true;
+    }
+    if (++own.unpruned == most_unpruned) return false;
   }
   push(own, access, static_cast<std::uint8_t>(size));
   return true;
