@@ -11,7 +11,7 @@
 #define EQUAL(count, body) GROUP(count, body, NULL)
 #define NUMBERED(count, body) GROUP(count, body, (void*)(intptr_t)number)
 
-#define GROUP(count, body, argument) +(count)
+#define GROUP(count, body, argument) +(count)  // NOLINT(bugprone-macro-parentheses)
 enum { thread_count = 0 THREADS };
 #undef GROUP
 

@@ -9,8 +9,8 @@ namespace fencepost::detail::instrumented {
 void packed_accesses::put(std::uintptr_t word, std::span<const memory_access> newest_first) {
   if (recent_.empty()) recent_.resize(std::size_t{1} << recent_bits);
   list whole = 0;
-  for (auto each = newest_first.rbegin(); each != newest_first.rend(); ++each) {
-    whole = prepend(*each, whole);
+  for (std::size_t left = newest_first.size(); left != 0; --left) {
+    whole = prepend(newest_first[left - 1], whole);
   }
   pages_[word / words_in_page][word % words_in_page] = whole;
 }

@@ -182,8 +182,8 @@ inline void shadow::push(slot& own, const memory_access& access, std::uint8_t si
   const ordinary_heap scope;
   moving_.clear();
   packed_.take(own.word, moving_);
-  for (auto each = moving_.rbegin(); each != moving_.rend(); ++each) {
-    push(own, *each, odd_size);
+  for (; !moving_.empty(); moving_.pop_back()) {
+    push(own, moving_.back(), odd_size);
     if (has_free_record()) continue;
     // The list is in neither place as a whole, so nothing can be packed now.
     records_.resize(++capacity_);
