@@ -56,7 +56,7 @@ void take_census(int_allocator::handle& own, std::size_t total,
 }  // namespace
 
 FENCEPOST_MODEL(allocator, next_owner_follows_the_last, .must_reach = {"recycled", "none"},
-                .spurious = 0, .check_leaks = true,
+                .check_leaks = true,
                 .claim = "An owner's writes to a buffer happen before the next owner's.") {
   int_allocator pool(uncached(2, 0));
   int_allocator::handle giver(pool);
@@ -69,7 +69,7 @@ FENCEPOST_MODEL(allocator, next_owner_follows_the_last, .must_reach = {"recycled
 }
 
 FENCEPOST_MODEL(allocator, buffer_has_one_owner, .must_reach = {"first won", "second won"},
-                .spurious = 0, .check_leaks = true,
+                .check_leaks = true,
                 .claim = "Of two threads that race for the last free buffer, one gets a new one.") {
   int_allocator pool(uncached(2));
   int_allocator::handle first(pool);
@@ -99,7 +99,7 @@ FENCEPOST_MODEL(allocator, free_count_never_underflows, .must_reach = {"taken"},
 }
 
 FENCEPOST_MODEL(allocator, release_outwaits_a_slow_pop, .must_reach = {"same buffer came back"},
-                .spurious = 0, .relacy_preemptions = 4, .check_leaks = true,
+                .relacy_preemptions = 4, .check_leaks = true,
                 .claim = "A release that starts its own transfer causes no ABA in a slow pop.") {
   int_allocator pool(uncached(2, 0));
   int_allocator::handle slow(pool);
@@ -117,7 +117,7 @@ FENCEPOST_MODEL(allocator, release_outwaits_a_slow_pop, .must_reach = {"same buf
 }
 
 FENCEPOST_MODEL(allocator, two_grace_periods_prevent_aba, .must_reach = {"same buffer came back"},
-                .spurious = 0, .relacy_preemptions = 2, .check_leaks = true,
+                .relacy_preemptions = 2, .check_leaks = true,
                 .claim = "A transfer by a third thread causes no ABA in a slow pop.") {
   int_allocator pool(uncached(2));
   int_allocator::handle slow(pool);
@@ -136,8 +136,8 @@ FENCEPOST_MODEL(allocator, two_grace_periods_prevent_aba, .must_reach = {"same b
 }
 
 FENCEPOST_MODEL(allocator, transfer_waits_for_half_linked_releases,
-                .must_reach = {"none moved", "one moved", "both moved"}, .spurious = 0,
-                .relacy_preemptions = 2, .check_leaks = true,
+                .must_reach = {"none moved", "one moved", "both moved"}, .relacy_preemptions = 2,
+                .check_leaks = true,
                 .claim = "A transfer that races with releases moves only whole, counted chains.") {
   int_allocator pool(uncached(2));
   int_allocator::handle first(pool);
@@ -150,7 +150,7 @@ FENCEPOST_MODEL(allocator, transfer_waits_for_half_linked_releases,
 }
 
 FENCEPOST_MODEL(allocator, transfers_take_turns, .must_reach = {"both ran", "one refused"},
-                .spurious = 0, .check_leaks = true,
+                .check_leaks = true,
                 .claim = "Transfers exclude each other, and each sees what the last one did.") {
   int_allocator pool(uncached(1));
   int_allocator::handle own(pool);
@@ -163,7 +163,7 @@ FENCEPOST_MODEL(allocator, transfers_take_turns, .must_reach = {"both ran", "one
 }
 
 FENCEPOST_MODEL(allocator, emptied_list_is_safe_to_refill, .must_reach = {"left pending"},
-                .spurious = 0, .relacy_preemptions = 4, .check_leaks = true,
+                .relacy_preemptions = 4, .check_leaks = true,
                 .claim = "A release into a list that a transfer emptied sees it empty.") {
   int_allocator pool(uncached(1));
   int_allocator::handle own(pool);
@@ -183,7 +183,7 @@ FENCEPOST_MODEL(allocator, emptied_list_is_safe_to_refill, .must_reach = {"left 
 }
 
 FENCEPOST_MODEL(allocator, trim_outwaits_losing_pops, .must_reach = {"trimmed", "taken"},
-                .spurious = 0, .check_leaks = true,
+                .check_leaks = true,
                 .claim = "Trimming frees a buffer only when no losing pop can read its link.") {
   int_allocator pool(uncached(2));
   int_allocator::handle trimmer(pool);
@@ -196,7 +196,7 @@ FENCEPOST_MODEL(allocator, trim_outwaits_losing_pops, .must_reach = {"trimmed", 
   take_census(taker, 1 - trimmed, {taken});
 }
 
-FENCEPOST_MODEL(allocator, cached_reuse_needs_no_grace_period, .must_reach = {"hit"}, .spurious = 0,
+FENCEPOST_MODEL(allocator, cached_reuse_needs_no_grace_period, .must_reach = {"hit"},
                 .relacy_preemptions = 4, .check_leaks = true,
                 .claim = "A buffer may be reused from the cache while a losing pop remembers it.") {
   int_allocator pool({.capacity = 1, .max_handles = 2, .cache_size = 1});
@@ -215,7 +215,7 @@ FENCEPOST_MODEL(allocator, cached_reuse_needs_no_grace_period, .must_reach = {"h
   take_census(slow, 2, {kept});
 }
 
-FENCEPOST_MODEL(allocator, three_threads_recycle, .must_reach = {"passed on"}, .spurious = 0,
+FENCEPOST_MODEL(allocator, three_threads_recycle, .must_reach = {"passed on"},
                 .engines = engine::rc11, .check_leaks = true,
                 .claim = "Two releases that each start a transfer, and a reuse, lose no buffer.") {
   int_allocator pool(uncached(3, 0));
@@ -230,8 +230,8 @@ FENCEPOST_MODEL(allocator, three_threads_recycle, .must_reach = {"passed on"}, .
   take_census(taker, 2, {taken});
 }
 
-FENCEPOST_MODEL(allocator, two_threads_churn, .must_reach = {"swapped"}, .spurious = 0,
-                .engines = engine::rc11, .check_leaks = true,
+FENCEPOST_MODEL(allocator, two_threads_churn, .must_reach = {"swapped"}, .engines = engine::rc11,
+                .check_leaks = true,
                 .claim = "Two threads that take, release, transfer and take again lose nothing.") {
   int_allocator pool(uncached(2, 0));
   std::array handles{int_allocator::handle(pool), int_allocator::handle(pool)};
@@ -247,8 +247,7 @@ FENCEPOST_MODEL(allocator, two_threads_churn, .must_reach = {"swapped"}, .spurio
   take_census(handles[0], 2, {second[0], second[1]});
 }
 
-FENCEPOST_MODEL(allocator, use_after_release_races, .expect = "data-race", .spurious = 0,
-                .relacy_preemptions = 2,
+FENCEPOST_MODEL(allocator, use_after_release_races, .expect = "data-race", .relacy_preemptions = 2,
                 .claim = "Reading a buffer after releasing it races with its next owner.") {
   int_allocator pool(uncached(2, 0));
   int_allocator::handle giver(pool);

@@ -176,6 +176,18 @@ FENCEPOST_MODEL(bitmap, four_markers_trace_each_object_once, .engines = fencepos
   for (const auto& times : traced) check(times.get() == 1, "each object is traced once");
 }
 
+FENCEPOST_MODEL(
+    bitmap, eight_markers_trace_each_object_once, .engines = fencepost::engine::rc11,
+    .claim = "Eight threads that race for two objects in each of two words trace each one once.") {
+  mark_bitmap marks(128);
+  std::array<fencepost::cell<int>, 4> traced{};
+  parallel_n(8, [&](int self) {
+    const int object = self / 2;
+    if (marks.mark(62 + object)) traced[object].set(traced[object].get() + 1);
+  });
+  for (const auto& times : traced) check(times.get() == 1, "each object is traced once");
+}
+
 FENCEPOST_MODEL(bitmap, paired_four_markers, .must_reach = {"upgraded", "strong first"},
                 .engines = fencepost::engine::rc11,
                 .claim =

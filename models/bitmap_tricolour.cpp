@@ -93,7 +93,7 @@ FENCEPOST_MODEL(bitmap, tricolour_publishes_each_transition, .must_reach = {"gre
       });
 }
 
-FENCEPOST_MODEL(bitmap, tricolour_search_skips_second_bits, .must_reach = {"found"}, .spurious = 0,
+FENCEPOST_MODEL(bitmap, tricolour_search_skips_second_bits, .must_reach = {"found"},
                 .claim =
                     "While adjacent objects turn grey, a search takes no second bit for a "
                     "black mark.") {
@@ -118,7 +118,7 @@ FENCEPOST_MODEL(bitmap, tricolour_raw_bit_keeps_neighbours,
 }
 
 FENCEPOST_MODEL(bitmap, tricolour_tracers_take_work_from_bitmap,
-                .must_reach = {"child scanned by the other tracer"}, .spurious = 0,
+                .must_reach = {"child scanned by the other tracer"},
                 .engines = fencepost::engine::rc11,
                 .claim =
                     "Two tracers that search for what a mutator shades, and shade its child, "

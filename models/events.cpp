@@ -76,7 +76,7 @@ FENCEPOST_MODEL(events, flush_sees_whole_events, .must_reach = {"none", "first",
 }
 
 FENCEPOST_MODEL(events, full_buffer_slides_the_event, .must_reach = {"before", "after"},
-                .spurious = 0, .check_leaks = true,
+                .check_leaks = true,
                 .claim = "A buffer that fills in mid-event loses and repeats nothing.") {
   tape out(1, 3, 8);
   event_writer writer(out.stream);
@@ -90,7 +90,7 @@ FENCEPOST_MODEL(events, full_buffer_slides_the_event, .must_reach = {"before", "
   check(out.finish() == "abcd", "each event arrives once, in order");
 }
 
-FENCEPOST_MODEL(events, patch_follows_the_event, .must_reach = {"seen"}, .spurious = 0,
+FENCEPOST_MODEL(events, patch_follows_the_event, .must_reach = {"seen"},
                 .claim = "A patch lands in its event after a move, and before a flush sees it.") {
   tape out(1, 2, 8);
   event_writer writer(out.stream);
@@ -109,7 +109,7 @@ FENCEPOST_MODEL(events, patch_follows_the_event, .must_reach = {"seen"}, .spurio
 }
 
 FENCEPOST_MODEL(events, large_event_keeps_its_place, .must_reach = {"up to the large one", "all"},
-                .spurious = 0, .relacy_preemptions = 3, .check_leaks = true,
+                .relacy_preemptions = 3, .check_leaks = true,
                 .claim = "An event larger than the buffer arrives between its neighbours.") {
   tape out(1, 1, 8);
   event_writer writer(out.stream);
@@ -125,7 +125,7 @@ FENCEPOST_MODEL(events, large_event_keeps_its_place, .must_reach = {"up to the l
   check(out.finish() == "aBCDe", "the writer's order is kept");
 }
 
-FENCEPOST_MODEL(events, delivered_or_counted, .must_reach = {"lost", "none lost"}, .spurious = 0,
+FENCEPOST_MODEL(events, delivered_or_counted, .must_reach = {"lost", "none lost"},
                 .check_leaks = true,
                 .claim = "With a full backlog, an event arrives once or is counted as lost.") {
   tape out(1, 1, 1);
@@ -161,7 +161,7 @@ FENCEPOST_MODEL(events, writers_share_the_budget, .must_reach = {"first wins", "
 }
 
 // A flush of the idle buffer takes the busy one's blocks without holding the busy one's lock.
-FENCEPOST_MODEL(events, order_survives_another_buffer, .must_reach = {"seen"}, .spurious = 0,
+FENCEPOST_MODEL(events, order_survives_another_buffer, .must_reach = {"seen"},
                 .relacy_preemptions = 4, .check_leaks = true,
                 .claim = "A block that is collected with another buffer is whole and in order.") {
   tape out(2, 1, 4);
@@ -210,7 +210,7 @@ FENCEPOST_MODEL(events, free_buffer_is_found, .must_reach = {"both replaced"},
   reach("both replaced");
 }
 
-FENCEPOST_MODEL(events, flushes_take_turns, .must_reach = {"shared"}, .spurious = 0,
+FENCEPOST_MODEL(events, flushes_take_turns, .must_reach = {"shared"},
                 .claim = "Racing flushes deliver each event once, and in order.") {
   tape out(1, 1, 2);
   event_writer writer(out.stream);

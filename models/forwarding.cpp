@@ -103,7 +103,7 @@ FENCEPOST_MODEL(forwarding, page_outlives_every_copy, .must_reach = {"abandoned"
 }
 
 FENCEPOST_MODEL(forwarding, two_mutators_and_the_owner, .must_reach = {"abandoned", "adopted"},
-                .spurious = 0, .relacy_preemptions = 2,
+                .relacy_preemptions = 2,
                 .claim = "With three racers too, all agree and the page outlives their copying.") {
   evacuation page;
   std::uint64_t places[3]{};

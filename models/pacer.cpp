@@ -144,7 +144,7 @@ FENCEPOST_MODEL(pacer, new_budget_pays_new_rate,
   }
 }
 
-FENCEPOST_MODEL(pacer, claim_is_charged_once, .must_reach = {"first charge stood"}, .spurious = 0,
+FENCEPOST_MODEL(pacer, claim_is_charged_once, .must_reach = {"first charge stood"},
                 .claim = "A claim that two setups overtake is charged to exactly one budget.") {
   pacer paced(small_heap);
   std::array<std::int64_t, 3> closing{};
@@ -189,7 +189,7 @@ FENCEPOST_MODEL(pacer, progress_counts_once, .must_reach = {"this marking", "nex
   reach(counted ? "this marking" : "next marking");
 }
 
-FENCEPOST_MODEL(pacer, debt_is_clamped, .must_reach = {"paid in part"}, .spurious = 0,
+FENCEPOST_MODEL(pacer, debt_is_clamped, .must_reach = {"paid in part"},
                 .claim = "Racing claims stop at max_debt, and their receipts add up to it.") {
   pacer paced({.max_capacity = 8000, .max_debt = 3});
   std::array<std::int64_t, 2> taxes{};
@@ -199,7 +199,7 @@ FENCEPOST_MODEL(pacer, debt_is_clamped, .must_reach = {"paid in part"}, .spuriou
   if (taxes[0] == 1) reach("paid in part");
 }
 
-FENCEPOST_MODEL(pacer, credit_is_clamped, .spurious = 0,
+FENCEPOST_MODEL(pacer, credit_is_clamped,
                 .claim = "Racing reports stop at the largest budget, and leave the epoch alone.") {
   pacer paced(small_heap);
   open_quietly(paced, pacer_limits::budget - 1);
@@ -207,7 +207,7 @@ FENCEPOST_MODEL(pacer, credit_is_clamped, .spurious = 0,
   check(paced.budget() == pacer_limits::budget && paced.epoch() == 1, "the budget saturates");
 }
 
-FENCEPOST_MODEL(pacer, notifier_wakes_every_waiter, .must_reach = {"both stalled"}, .spurious = 0,
+FENCEPOST_MODEL(pacer, notifier_wakes_every_waiter, .must_reach = {"both stalled"},
                 .engines = fencepost::engine::rc11,
                 .claim = "Both waiters wake, whichever of two notifiers lowers the flag.") {
   pacer paced(patient);
@@ -224,7 +224,7 @@ FENCEPOST_MODEL(pacer, notifier_wakes_every_waiter, .must_reach = {"both stalled
 }
 
 FENCEPOST_MODEL(pacer, flag_publishes_every_crossing, .must_reach = {"one notification for two"},
-                .spurious = 0, .engines = fencepost::engine::rc11,
+                .engines = fencepost::engine::rc11,
                 .claim = "When two crossings share one notification, it sees the later one.") {
   pacer paced(small_heap);
   paced.claim(1);
@@ -271,6 +271,18 @@ FENCEPOST_MODEL(pacer, conserves_budget_across_a_setup, .must_reach = {"split ac
   if (paid_in(1) != 0 && paid_in(2) != 0) reach("split across epochs");
 }
 
+FENCEPOST_MODEL(pacer, eight_threads_conserve_budget, .must_reach = {"covered", "in debt"},
+                .engines = fencepost::engine::rc11,
+                .claim = "Four reports and four claims all add up, in or out of debt.") {
+  pacer paced(small_heap);
+  open_quietly(paced, 4);
+  fencepost::parallel_n(8, [&](int self) {
+    if (self < 4) return paced.report(1);
+    reach(paced.claim(2).covered() ? "covered" : "in debt");
+  });
+  check(paced.budget() == 4 + 4 - 8, "every change is kept");
+}
+
 FENCEPOST_MODEL(pacer, misuse_racing_setups, .expect = "data-race",
                 .claim = "Two threads must not set phases up at once.") {
   pacer paced(small_heap);
@@ -292,7 +304,7 @@ FENCEPOST_MODEL(pacer, misuse_credit_as_publication, .expect = "data-race",
 }
 
 FENCEPOST_MODEL(
-    pacer, misuse_no_deadline_and_no_notifier, .expect = "deadlock", .spurious = 0,
+    pacer, misuse_no_deadline_and_no_notifier, .expect = "deadlock",
     .claim = "A report wakes nobody by itself: without a deadline, someone must notify.") {
   pacer paced(patient);
   parallel([&] { paced.report(2); }, [&] { paced.pace(2); });

@@ -90,7 +90,7 @@ FENCEPOST_MODEL(queue, merges_agree_on_tail_and_count,
   check_and_dispose(cards, std::move(all), 4);
 }
 
-FENCEPOST_MODEL(queue, flush_delivers_every_entry, .spurious = 0, .check_leaks = true,
+FENCEPOST_MODEL(queue, flush_delivers_every_entry, .check_leaks = true,
                 .claim = "Entries that two workers log and flush are all there after the join.") {
   card_log cards(2);
   fencepost::local_queue<int> first(cards.set, cards.handles[0]);
@@ -141,7 +141,7 @@ FENCEPOST_MODEL(queue, buffer_has_one_claimer, .must_reach = {"shared", "one too
   check_and_dispose(cards, cards.set.take_all(), 3);
 }
 
-FENCEPOST_MODEL(queue, take_all_starts_afresh, .spurious = 0, .check_leaks = true,
+FENCEPOST_MODEL(queue, take_all_starts_afresh, .check_leaks = true,
                 .claim = "After take_all, racing merges find a new tail and count from zero.") {
   card_log cards(1);
   std::array<card_list, 2> lists{cards.list_of(0, 1), cards.list_of(1, 2)};
@@ -152,28 +152,39 @@ FENCEPOST_MODEL(queue, take_all_starts_afresh, .spurious = 0, .check_leaks = tru
   check_and_dispose(cards, cards.set.take_all(), 2);
 }
 
-FENCEPOST_MODEL(queue, four_workers_merge, .spurious = 0, .engines = engine::rc11,
-                .check_leaks = true,
+FENCEPOST_MODEL(queue, four_workers_merge, .engines = engine::rc11, .check_leaks = true,
                 .claim = "Four workers that log and flush at once lose no entry and no tail.") {
   card_log cards(4);
   parallel_n(4, [&](int self) { cards.log(self, self, self == 3 ? 6 : self + 1); });
   check_and_dispose(cards, cards.set.take_all(), 6);
 }
 
-FENCEPOST_MODEL(queue, three_workers_claim, .spurious = 0, .engines = engine::rc11,
-                .check_leaks = true,
-                .claim = "Three claimers divide three buffers with no entry missed or repeated.") {
+FENCEPOST_MODEL(
+    queue, seven_threads_merge, .engines = engine::rc11, .check_leaks = true,
+    .claim = "Four merges, two empty ones and a reading of the count lose no entry and no tail.") {
+  card_log cards(1);
+  std::array<card_list, 6> lists;
+  for (int card = 0; card < 4; ++card) lists[card] = cards.list_of(card, card + 1);
+  parallel_n(7, [&](int self) {
+    if (self < 6) return cards.set.merge(std::move(lists[self]));
+    check(cards.set.entries() <= 4, "the count holds only logged entries");
+  });
+  check_and_dispose(cards, cards.set.take_all(), 4);
+}
+
+FENCEPOST_MODEL(queue, seven_workers_claim, .engines = engine::rc11, .check_leaks = true,
+                .claim = "Seven claimers divide three buffers with no entry missed or repeated.") {
   card_log cards(1);
   cards.log(0, 0, 5);
   fencepost::claim_cursor<int> cursor(cards.set.start_processing());
   card_tally tally(5);
-  parallel_n(3, [&](int /*self*/) { cursor.drain(tally); });
+  parallel_n(7, [&](int /*self*/) { cursor.drain(tally); });
   tally.check_once_each();
   check_and_dispose(cards, cards.set.take_all(), 5);
 }
 
-FENCEPOST_MODEL(queue, whole_cycle, .must_reach = {"recycled", "fresh"}, .spurious = 0,
-                .engines = engine::rc11, .check_leaks = true,
+FENCEPOST_MODEL(queue, whole_cycle, .must_reach = {"recycled", "fresh"}, .engines = engine::rc11,
+                .check_leaks = true,
                 .claim = "Buffers go through allocate, fill, merge, claim, release and reuse.") {
   card_log cards(2, 0);
   cards.pool.reserve(1);
@@ -194,7 +205,7 @@ FENCEPOST_MODEL(queue, whole_cycle, .must_reach = {"recycled", "fresh"}, .spurio
 }
 
 FENCEPOST_MODEL(queue, two_workers_log_during_a_release, .must_reach = {"both recycled"},
-                .spurious = 0, .engines = engine::rc11, .check_leaks = true,
+                .engines = engine::rc11, .check_leaks = true,
                 .claim = "Two workers fill and merge buffers that a third is just releasing.") {
   card_log cards(3, 0);
   card_list processed = cards.list_of(0, 4);
@@ -204,7 +215,7 @@ FENCEPOST_MODEL(queue, two_workers_log_during_a_release, .must_reach = {"both re
   check_and_dispose(cards, cards.set.take_all(), 2);
 }
 
-FENCEPOST_MODEL(queue, take_all_before_the_join_races, .expect = "data-race", .spurious = 0,
+FENCEPOST_MODEL(queue, take_all_before_the_join_races, .expect = "data-race",
                 .claim = "take_all while a worker may still merge is a data race.") {
   card_log cards(1);
   card_list list = cards.list_of(0, 1);

@@ -1,4 +1,5 @@
 // Models of <fencepost/intrusive_stack.hpp>.
+#include <algorithm>
 #include <array>
 #include <initializer_list>
 
@@ -75,7 +76,7 @@ FENCEPOST_MODEL(stack, retried_pop_sees_payload, .must_reach = {"newer", "older"
   check_chains_hold(items, {popped, stack.top()});
 }
 
-FENCEPOST_MODEL(stack, pop_all_sees_every_payload, .must_reach = {"both"}, .spurious = 0,
+FENCEPOST_MODEL(stack, pop_all_sees_every_payload, .must_reach = {"both"},
                 .claim = "pop_all sees the payloads of all its nodes, whoever pushed them.") {
   item_stack stack;
   std::array<stack_item, 2> items;
@@ -138,25 +139,24 @@ FENCEPOST_MODEL(stack, chain_arrives_whole, .must_reach = {"arrived"},
       });
 }
 
-FENCEPOST_MODEL(stack, five_threads_conserve_nodes, .must_reach = {"both took"}, .spurious = 0,
+FENCEPOST_MODEL(stack, seven_threads_conserve_nodes, .must_reach = {"all took"},
                 .engines = engine::rc11,
-                .claim = "Three pushers, a pop and a pop_all lose no node and no payload.") {
+                .claim = "Four pushers, two pops and a pop_all lose no node and no payload.") {
   item_stack stack;
-  std::array<stack_item, 3> items;
-  std::array<stack_item*, 2> taken{};
-  fencepost::parallel_n(5, [&](int self) {
-    if (self < 3) return fill_and_push(stack, items[self]);
-    taken[self - 3] = self == 3 ? stack.pop() : stack.pop_all();
-    for (const stack_item* each = taken[self - 3]; each != nullptr; each = each->next()) {
+  std::array<stack_item, 4> items;
+  std::array<stack_item*, 3> taken{};
+  fencepost::parallel_n(7, [&](int self) {
+    if (self < 4) return fill_and_push(stack, items[self]);
+    taken[self - 4] = self < 6 ? stack.pop() : stack.pop_all();
+    for (const stack_item* each = taken[self - 4]; each != nullptr; each = each->next()) {
       check(each->payload.get() == 7, "the payload is whole");
     }
   });
-  check_chains_hold(items, {taken[0], taken[1], stack.top()});
-  if (taken[0] != nullptr && taken[1] != nullptr) reach("both took");
+  check_chains_hold(items, {taken[0], taken[1], taken[2], stack.top()});
+  if (std::ranges::count(taken, nullptr) == 0) reach("all took");
 }
 
 FENCEPOST_MODEL(stack, grace_period_makes_reuse_safe, .must_reach = {"reused node taken"},
-                .spurious = 0,
                 .claim = "With pops in read sections, a node may return after a grace period.") {
   item_stack stack;
   std::array<stack_item, 2> items;
@@ -179,7 +179,7 @@ FENCEPOST_MODEL(stack, grace_period_makes_reuse_safe, .must_reach = {"reused nod
   check_chains_hold(items, {popped, stack.top()});
 }
 
-FENCEPOST_MODEL(stack, reuse_without_grace_period_is_aba, .expect = "check", .spurious = 0,
+FENCEPOST_MODEL(stack, reuse_without_grace_period_is_aba, .expect = "check",
                 .claim = "Pushing a popped node straight back lets a slow pop lose other nodes.") {
   item_stack stack;
   std::array<stack_item, 2> items;
@@ -190,7 +190,7 @@ FENCEPOST_MODEL(stack, reuse_without_grace_period_is_aba, .expect = "check", .sp
 }
 
 FENCEPOST_MODEL(stack, freeing_without_grace_period_is_unsafe, .expect = read_of_deleted,
-                .spurious = 0, .claim = "Deleting a popped node at once races with a losing pop.") {
+                .claim = "Deleting a popped node at once races with a losing pop.") {
   item_stack stack;
   stack.push(new stack_item);
   fencepost::parallel_n(2, [&](int /*self*/) { delete stack.pop(); });
