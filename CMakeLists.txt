@@ -68,7 +68,7 @@ elseif(FENCEPOST_BUILD_PROGRAMS AND TARGET fencepost_checker)
   if(elfutils_FOUND)
     add_subdirectory(tools/inspect)
   else()
-    message(WARNING "fencepost-inspect is left out: it needs the packages libdw-dev libelf-dev pkgconf")
+    message(WARNING "fencepost-inspect is left out: it needs the packages libelf-dev and pkgconf")
   endif()
 endif()
 

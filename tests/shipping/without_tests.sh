@@ -12,19 +12,19 @@ configure_itself() {
 programs() { ninja -C "$1" -t commands | sed -n 's|.* -o bin/\([^ ]*\) .*|\1|p' | sort | tr '\n' ' '; }
 
 configure_itself full
-expect 0 '^fencepost fencepost-inspect $' programs full
+expect 0 '^fencepost fencepost-c.. fencepost-cc fencepost-inspect $' programs full
 
 # They take minutes to compile, and have been compiled from these files already.
 mkdir -p full/bin
-cp "$BUILD"/bin/fencepost{,-inspect} full/bin
+cp "$BUILD"/bin/fencepost{,-cc,-c++,-inspect} full/bin
 "$CMAKE" --install full --prefix installed --component Unspecified
-expect 0 '^fencepost fencepost-inspect $' ls installed/bin
+expect 0 '^fencepost fencepost-c.. fencepost-cc fencepost-inspect $' ls installed/bin
 expect 0 '^fencepost [0-9]' installed/bin/fencepost --version
 expect 0 '^fencepost-inspect [0-9]' installed/bin/fencepost-inspect --version
 
-expect 0 'fencepost-inspect is left out.*libdw-dev' \
+expect 0 'fencepost-inspect is left out.*libelf-dev' \
   configure_itself no_elfutils -DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON
-expect 0 '^fencepost $' programs no_elfutils
+expect 0 '^fencepost fencepost-c.. fencepost-cc $' programs no_elfutils
 
 configure_itself full -DFENCEPOST_BUILD_PROGRAMS=OFF
 [[ -z $(programs full) ]] || fail "it builds programs that were turned off"
