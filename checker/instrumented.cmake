@@ -17,17 +17,17 @@ if(NOT FENCEPOST_ZYDIS)
   fencepost_without_hooks("the package libzydis-dev")
   return()
 endif()
-find_library(FENCEPOST_LIBDW dw)
-if(NOT FENCEPOST_LIBDW)
-  fencepost_without_hooks("the package libdw-dev")
-  return()
-endif()
 
 fencepost_checker_part(instrumented 2)
 # The folders inside platform/ hold what only this front end needs.
 fencepost_sources(sources src/instrumented/* src/platform/elf src/platform/x86_64)
 target_sources(fencepost_instrumented PRIVATE ${sources})
-set_target_properties(fencepost_instrumented PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# What is not on a hook's path is compiled apart, where the hooks cannot inline it.
+get_target_property(sources fencepost_instrumented SOURCES)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP hooks)
+fencepost_sources(sources src/instrumented/reductions src/platform/elf src/platform/x86_64)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP analysis)
+set_target_properties(fencepost_instrumented PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_compile_options(fencepost_instrumented PRIVATE -msse4.2 -mpopcnt)
 
 # Makes models of a program's own main and GoogleTest tests.
@@ -86,8 +86,7 @@ target_include_directories(fencepost_hook_flags SYSTEM INTERFACE ${assert_header
 #   -fno-builtin     keeps memcpy and its like as calls, which the checker sees
 #   frame pointers   lead from the standard library to the user's line
 #   -fno-plt         lets the scan for accesses that have no hook see where each call leads
-#   alignment        parts functions. libbacktrace joins those that touch, and then finds no line for
-#                    any that follows one which another file also has.
+#   -fno-tree-ch     keeps a loop's first test the same code as the later ones, for the reductions
 #   g++ at -O1       less the passes that drop an unused read or write, and its race with it
 #   large-stack-*    g++ inlines no function that has variables in memory, so that their end is seen
 #   clang at -O0     since optimising it turns an unused exchange into a store, and merges sites
@@ -96,10 +95,11 @@ set(gcc $<OR:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<COMPILE_LANG_AND_ID:C,GNU>>)
 set(clang $<OR:$<COMPILE_LANG_AND_ID:CXX,Clang>,$<COMPILE_LANG_AND_ID:C,Clang>>)
 set(hook_flags
   -fsanitize=thread -g -fno-builtin -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-plt
-  -fno-jump-tables -fno-lto -mcx16 -U_FORTIFY_SOURCE -falign-functions=64)
+  -fno-jump-tables -fno-lto -mcx16 -U_FORTIFY_SOURCE)
 set(gcc_hook_flags
   -O1 -Wno-tsan -fno-allocation-dce --param=tsan-distinguish-volatile=1
   -fno-tree-dce -fno-tree-dse -fno-ipa-pure-const -fno-ipa-modref -fno-ipa-reference-addressable
+  -fno-tree-ch
   -fno-inline-functions-called-once --param=large-stack-frame=0 --param=large-stack-frame-growth=0)
 set(clang_hook_flags
   -O0 -mllvm -tsan-instrument-read-before-write -mllvm -tsan-distinguish-volatile

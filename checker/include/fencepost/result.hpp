@@ -51,6 +51,8 @@ struct failure {
   fencepost::trace trace{};
   std::string schedule{};  // bytes that make the same engine run this execution again
   std::string replay{};    // the token for `fencepost replay`; empty for a model with no name
+  // A race of an access with a free. In another order of the same steps it is a use-after-destroy.
+  bool races_with_free = false;
 };
 
 // What the executions with one core add to a result.

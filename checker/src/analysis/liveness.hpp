@@ -15,6 +15,7 @@ struct thread_wait {
   waiting why = waiting::no;
   std::uint32_t mark = 0;  // for a spinning thread, its last event before the failed evaluation
   place where = nowhere;
+  bool counts_turns = false;  // so it may yet end by itself
 };
 
 using thread_waits = std::array<thread_wait, thread_numbers>;

@@ -113,7 +113,8 @@ std::vector<surveyed_model> survey(const std::vector<const model*>& models,
                     {.time_limit = settings.time_limit,
                      .overrides = changes,
                      .survey = true,
-                     .memory_model = settings.memory_model}});
+                     .memory_model = settings.memory_model,
+                     .reductions = settings.reductions}});
   }
   std::vector<surveyed_model> surveyed;
   for (result& found : search_all(jobs, settings)) {
@@ -143,7 +144,8 @@ std::vector<trial> run_trials(const std::vector<surveyed_model>& models,
         jobs.push_back({next->searched,
                         {.time_limit = settings.time_limit,
                          .overrides = changes[i],
-                         .memory_model = settings.memory_model}});
+                         .memory_model = settings.memory_model,
+                         .reductions = settings.reductions}});
         purposes.emplace_back(&trials[i], next);
       }
     }

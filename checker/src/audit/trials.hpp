@@ -20,6 +20,7 @@ struct search_settings {
   int jobs = 1;
   double time_limit = 0;                                  // for each search
   std::optional<fencepost::memory_model> memory_model{};  // in place of each model's own
+  bool reductions = true;
   std::function<void(const detail::batch_progress&)> on_progress{};
 };
 

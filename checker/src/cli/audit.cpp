@@ -71,6 +71,7 @@ command audit_command() {
               memory_model_parameter(arguments->settings.memory_model),
               arguments->assumed.x86_parameter(),
               arguments->assumed.tolerate_parameter(),
+              reductions_parameter(arguments->settings.reductions),
               time_limit_parameter(arguments->settings.time_limit),
               jobs_parameter(arguments->settings.jobs),
               flag("--json", "Print one JSON object instead of text", arguments->json),

@@ -21,6 +21,7 @@ struct check_arguments {
   declared_assumptions assumed;
   std::string engines = "all";
   std::optional<fencepost::memory_model> memory_model;
+  bool reductions = true;
   double time_limit = 0;
   int jobs = 1;
   search_extent extent;
@@ -42,6 +43,7 @@ std::vector<detail::search_job> plan_searches(const std::vector<model>& models,
                        .samples = arguments.extent.samples,
                        .seed = arguments.extent.seed.value_or(0),
                        .memory_model = arguments.memory_model,
+                       .reductions = arguments.reductions,
                        .interleaves_samples = arguments.extent.is_whole()}});
     }
   }
@@ -104,6 +106,7 @@ command check_command() {
               memory_model_parameter(arguments->memory_model),
               arguments->assumed.x86_parameter(),
               arguments->assumed.tolerate_parameter(),
+              reductions_parameter(arguments->reductions),
               time_limit_parameter(arguments->time_limit),
               jobs_parameter(arguments->jobs),
               arguments->extent.shard_parameter(),

@@ -72,6 +72,11 @@ parameter filters_parameter(std::vector<std::string>& target) {
   return texts("FILTER", "Globs on the models' names; with none, every model", target);
 }
 
+parameter reductions_parameter(bool& target) {
+  return {"--no-reductions", "", "Also search the executions that can show nothing new",
+          [&target](const std::string&) { target = false; }};
+}
+
 parameter time_limit_parameter(double& target) {
   if (!detail::this_invocation().own_words.empty()) target = seconds_for_existing_test;
   return {"--time-limit", "S", "Seconds for each search, after which it is incomplete",

@@ -43,6 +43,7 @@ parameter number(std::string name, std::string value_name, std::string help, int
 parameter required(parameter optional);
 
 parameter filters_parameter(std::vector<std::string>& target);
+parameter reductions_parameter(bool& target);
 parameter time_limit_parameter(double& target);
 parameter jobs_parameter(int& target);  // also sets it to its default, the number of processors
 parameter memory_model_parameter(std::optional<memory_model>& target,

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <exception>
 #include <filesystem>
+#include <span>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -36,12 +37,16 @@ void declare(CLI::App& parser, const parameter& declared) {
   }
 }
 
-void declare(CLI::App& parser, const std::vector<command>& commands) {
+// Declaring every parameter would take longer than a small search does.
+void declare(CLI::App& parser, const std::vector<command>& commands,
+             std::span<const char* const> words) {
   const std::string& name = parser.get_name();
   std::string examples = "Examples:\n";
   for (const command& each : commands) {
     CLI::App* const subcommand = parser.add_subcommand(each.name, each.summary)->group("Commands");
-    for (const parameter& declared : each.parameters) declare(*subcommand, declared);
+    if (std::ranges::count(words, each.name) != 0) {
+      for (const parameter& declared : each.parameters) declare(*subcommand, declared);
+    }
     subcommand->footer(fmt::format("Example:\n  {} {}", name, each.example));
     examples += fmt::format("  {} {}\n", name, each.example);
   }
@@ -56,7 +61,7 @@ void declare(CLI::App& parser, const std::vector<command>& commands) {
 exit_status parse_and_run(const std::vector<command>& commands, int argc, const char* const* argv) {
   CLI::App parser("Checks every execution of small concurrent programs under the C++ memory model.",
                   std::filesystem::path(argv[0]).filename());
-  declare(parser, commands);
+  declare(parser, commands, {argv, static_cast<std::size_t>(argc)});
   try {
     parser.parse(argc, argv);
   } catch (const CLI::CallForVersion& version) {

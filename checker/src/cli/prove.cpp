@@ -52,7 +52,8 @@ searches_as_written search_both_ways(const std::vector<model>& models,
                     {.engine = engine::rc11,
                      .time_limit = limit,
                      .survey = true,
-                     .memory_model = arguments.settings.memory_model}});
+                     .memory_model = arguments.settings.memory_model,
+                     .reductions = arguments.settings.reductions}});
     jobs.push_back({&each, {.engine = engine::relacy, .time_limit = limit}});
     width = std::max(width, detail::width_of(detail::printable(each.name)));
   }
@@ -261,6 +262,7 @@ command prove_command() {
               memory_model_parameter(arguments->settings.memory_model),
               arguments->assumed.x86_parameter(),
               arguments->assumed.tolerate_parameter(),
+              reductions_parameter(arguments->settings.reductions),
               time_limit_parameter(arguments->settings.time_limit),
               jobs_parameter(arguments->settings.jobs),
               flag("--verbose", "Also print each engine's verdict on each model",

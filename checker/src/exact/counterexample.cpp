@@ -180,7 +180,8 @@ failure describe_failure(const finding& found, const run_view& run, bool is_part
                     .message = with_places.text() + with_places.cycle(run.cycles),
                     .summary = wording(found, traced, false).text(),
                     .place = found.where,
-                    .thread = found.thread};
+                    .thread = found.thread,
+                    .races_with_free = found.kind == failure_kind::data_race && traced.other < 0};
   if (!found.advice.empty()) described.message += '\n' + found.advice;
   const auto blame = [&](int index) {
     if (index < 0) return;

@@ -19,17 +19,23 @@ bool is_harmless_in_failed_attempt(const event& step) {
 execution::execution(model_run& model, const front_end_traits& front_end)
     : model_(model),
       axioms_(make_axioms(model.context().memory_model, graph_)),
-      tree_(graph_, *axioms_, static_cast<std::uint32_t>(model.context().model.spurious)),
+      tree_(graph_, *axioms_, static_cast<std::uint32_t>(model.context().model.spurious),
+            model.context().search.reductions),
       failures_(scheduler_, model.context().state),
       recorder_(model.context(), front_end, tree_, scheduler_, failures_),
       threads_(model, scheduler_, recorder_, failures_) {}
 
 result execution::search() {
-  return explorer(model_, {graph_, tree_, scheduler_, failures_, recorder_, threads_}).search();
+  return explorer(model_, {graph_, tree_, scheduler_, failures_, recorder_, threads_, endless_,
+                           overwritten_})
+      .search();
 }
 
 [[gnu::noinline]] atomic_outcome execution::operate_slowly(const atomic_op& op) {
   const bool waits = op.kind == atomic_kind::wait;
+  if (endless_.any() && !waits && op.kind != atomic_kind::store) [[unlikely]] {
+    if (const std::optional<atomic_outcome> outcome = shorten_endless_loop(op)) return *outcome;
+  }
   const event* step = recorder_.replay(operation_of(op.kind), op.address, op.order.where);
   if (step == nullptr) {
     step = &recorder_.add_atomic(op);
@@ -97,23 +103,111 @@ std::uint32_t execution::choose_spuriously(operation op, std::uint32_t alternati
   return decide(op, {alternatives, true}, where);
 }
 
-// A thread that stops after a non-maximal event stays stopped in the whole subtree, and whatever
-// the others could get wrong there, they also get wrong where that event took its default.
-void execution::prune_if_stuck() {
-  const event* last = me().last;
+// Its last step but for fences, and the read half if that is an update.
+event& execution::last_read() const {
+  event* last = me().last;
   while (last->kind == event_kind::fence) last = last->prev;
-  if (last->non_maximal && scheduler_.order() == nullptr) scheduler_.end_run(run_end::pruned);
+  return last->is_write_half() ? *last->prev : *last;
+}
+
+// A thread that stops after a non-maximal event stays stopped in the whole subtree, and whatever
+// the others could get wrong there, they also get wrong where that event took its default. Only a
+// race with what the thread did after the event would be lost.
+bool execution::may_leave_out_last_read() const {
+  return scheduler_.order() == nullptr &&
+         (memory_ == nullptr || memory_->has_only_reread_since(last_read().index));
 }
 
 void execution::discard() {
-  prune_if_stuck();
+  if (me().last->non_maximal && scheduler_.order() == nullptr) scheduler_.prune();
   scheduler_.block({waiting::discarded});
+}
+
+void execution::drop_turn() {
+  if (last_read().non_maximal && may_leave_out_last_read()) scheduler_.prune();
+  scheduler_.block({waiting::discarded});
+}
+
+void execution::prune_if_last_read_was_stale() {
+  if (may_drop_turns() && last_read().non_maximal) drop_turn();
 }
 
 void execution::spin(std::uint32_t mark, place where) {
   if (recorder_.control().takes_another_turn(current_thread(), mark)) return;
-  if (steps_taken() > mark) prune_if_stuck();
+  if (event& read = last_read();
+      steps_taken() > mark && read.index > mark && may_leave_out_last_read()) {
+    const ordinary_heap scope;
+    const bool is_whole_turn = read.index == mark + 1 && read.kind == event_kind::read;
+    if (read.non_maximal && (!read.rmw || (reduces() && is_whole_turn))) scheduler_.prune();
+    if (is_whole_turn && steps_taken() == mark + (read.rmw ? 2 : 1) && tree_.retract(read))
+      scheduler_.prune();
+  }
   scheduler_.block({waiting::spinning, mark, where});
+}
+
+bool execution::may_drop_turns() const {
+  const thread_order* const order = scheduler_.order();
+  return reduces() && !is_replaying() && (order == nullptr || (order->reduces() && !must_go_on()));
+}
+
+bool execution::could_have_read_at(std::uint32_t step, bool is_being_added,
+                                   const void* overwritten) {
+  const event& read = is_being_added ? scheduler_.events().newest() : *me().last;
+  constexpr std::uint8_t of_reads = mode::acquire | mode::seq_cst;
+  const event* earlier = me().last;
+  bool has_stored = false;
+  for (; earlier->index > step; earlier = earlier->prev) {
+    if (earlier->kind != event_kind::write) continue;
+    has_stored = earlier == read.prev && earlier->op == operation::store && !earlier->releases() &&
+                 earlier->loc->address == overwritten && earlier->loc != read.loc &&
+                 read.access.compares();
+    if (!has_stored) return false;
+  }
+  return earlier->loc == read.loc &&
+         (earlier->mode & ~read.access.rule.read_mode & of_reads) == 0 &&
+         (!has_stored || overwritten_.are_unread_before(read));
+}
+
+std::uint32_t execution::last_release(std::uint32_t step) const {
+  constexpr int farthest = 32;
+  const event* earlier = me().last;
+  for (int left = farthest; left > 0 && earlier->thread == me().number && earlier->index != 0;
+       --left) {
+    const bool may_release = earlier->kind == event_kind::write ||
+                             earlier->kind == event_kind::spawn ||
+                             (earlier->kind == event_kind::fence && earlier->releases());
+    if (may_release && earlier->index < step) break;
+    earlier = earlier->prev;
+  }
+  return earlier->thread == me().number ? earlier->index : 0;
+}
+
+// Nothing if the read is to be made as usual.
+[[gnu::cold, gnu::noinline]] std::optional<atomic_outcome> execution::shorten_endless_loop(
+    const atomic_op& op) {
+  const ordinary_heap scope;
+  const site& at = model_.context().sites.find(
+      op.order, op.kind == atomic_kind::load ? access_kind::load : access_kind::rmw);
+  if (is_sampling() || !endless_.has_loop_at(at)) return std::nullopt;
+  const int thread = current_thread();
+  const endless_loops::turn next =
+      endless_.next_turn(*me().last, thread, at, scheduler_.run_number());
+  if (next == endless_loops::turn::take) {
+    event* read = recorder_.replay(operation_of(op.kind), op.address, op.order.where);
+    if (read == nullptr) read = &recorder_.add_atomic(op);
+    read->fast_op = operation::none;
+    endless_.took(*read);
+    return atomic_outcome{read->value, read->rmw};
+  }
+  if (next == endless_loops::turn::choose_length && endless_.can_be_long(thread) &&
+      choose(operation::many_turns, 2, op.order.where) != 0) {
+    endless_.make_long(thread);
+  } else if (next != endless_loops::turn::repeat_last) {
+    if (!is_speculating()) model_.context().bounded_loops.insert(at.key.name);
+    scheduler_.block(
+        {waiting::spinning, endless_.start_of_last_turn(thread), op.order.where, true});
+  }
+  return atomic_outcome{endless_.last_value(thread), false};
 }
 
 void execution::attempt_failed(std::uint32_t mark, place where) {

@@ -12,7 +12,9 @@
 #include <span>
 #include <string_view>
 
+#include "exact/endless_loops.hpp"
 #include "exact/front_end.hpp"
+#include "exact/overwritten_stores.hpp"
 #include "exact/thread_table.hpp"
 
 namespace fencepost::detail::exact {
@@ -22,7 +24,9 @@ class execution final {
   // Runs `model`'s body for thread 0. Throws std::system_error if its stack cannot be mapped.
   execution(model_run& model, const front_end_traits& front_end);
 
-  void read_objects_with(memory_reader& memory) { recorder_.read_objects_with(memory); }
+  void read_objects_with(memory_reader& memory) {
+    recorder_.read_objects_with(*(memory_ = &memory));
+  }
   result search();
 
   // Operate.
@@ -54,6 +58,25 @@ class execution final {
   void attempt_failed(std::uint32_t mark, place where);
   // The execution is of no interest, but the other threads may yet fail.
   [[noreturn]] void discard();
+
+  // For a front end's reductions.
+  bool reduces() const { return model_.context().search.reductions; }
+  bool is_sampling() const { return recorder_.control().has_own_limit(); }
+  void test_next_read_with(spin_test* test) { scheduler_.current().spins = test; }
+  bool may_drop_turns() const;
+  // Its last steps, which end in a read, show nothing that an execution without them does not.
+  [[noreturn]] void drop_turn();
+  // For a thread that is about to wait, and then read again, because of the value that it has read.
+  void prune_if_last_read_was_stale();
+  // Whether the load at that step could have had the source of its last read, or of the one that is
+  // being added, with no more synchronisation, and it has written nothing since, unless by
+  // a last step that stored to `overwritten`.
+  bool could_have_read_at(std::uint32_t step, bool is_being_added, const void* overwritten);
+  bool is_mirroring() const {
+    return scheduler_.order() != nullptr && scheduler_.order()->reduces();
+  }
+  // It has released nothing since it had taken this many steps. Only steps before `step` count.
+  std::uint32_t last_release(std::uint32_t step = UINT32_MAX) const;
 
   // Spawn and join.
   void spawn(team& started) { threads_.spawn(started); }
@@ -138,7 +161,9 @@ class execution final {
   atomic_outcome operate_slowly(const atomic_op& op);
   std::uint32_t decide(operation op, choice_payload choice, place where);
   cited_access cite(const access_report& access) const;
-  void prune_if_stuck();
+  std::optional<atomic_outcome> shorten_endless_loop(const atomic_op& op);
+  event& last_read() const;
+  bool may_leave_out_last_read() const;
 
   model_run& model_;
   graph graph_;
@@ -148,6 +173,9 @@ class execution final {
   failure_log failures_;
   recorder recorder_;
   thread_table threads_;
+  endless_loops endless_{model_.context()};
+  overwritten_stores overwritten_{model_.context()};
+  memory_reader* memory_ = nullptr;
 };
 
 // Most operations of most runs are replayed, with nothing to wait for.

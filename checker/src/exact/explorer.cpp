@@ -10,12 +10,35 @@
 #include "exact/counterexample.hpp"
 #include "exact/last_steps.hpp"
 #include "runtime/arena.hpp"
+#include "runtime/facts.hpp"
 #include "runtime/failure_notice.hpp"
+#include "runtime/symbols.hpp"
 #include "runtime/verdicts.hpp"
 #include "search/replay.hpp"
 #include "search/samples/repetition.hpp"
 
 namespace fencepost::detail::exact {
+namespace {
+
+// "update at queue.cpp:12". report/coverage.cpp has advice for each first word.
+std::string name_branching(operation op, const source_place& place) {
+  const char* kind = "call";
+  if (op <= operation::wait) kind = "load";
+  if (op == operation::store) kind = "store";
+  if (op >= operation::exchange && op <= operation::weak_cas) kind = "update";
+  if (op >= operation::lock && op <= operation::unlock) kind = "lock";
+  if (op == operation::choice || op == operation::timeout) kind = "choice";
+  if (op == operation::spurious_wake || op == operation::reuse || op == operation::held_up)
+    kind = "spurious event";
+  return place.file.empty() ? kind : kind + (" at " + to_string(place));
+}
+
+std::set<std::string> facts_for_token(std::set<std::string> facts) {
+  std::erase_if(facts, only_guides_search);
+  return facts;
+}
+
+}  // namespace
 
 result explorer::search() {
   withdraw_notice();
@@ -34,6 +57,9 @@ result explorer::search() {
   found_.verdict = reached.verdict;
   found_.failed_part = reached.part;
   found_.message = std::move(reached.message);
+  add_loops_and_branchings();
+  if (reached.sample && std::ranges::any_of(context_.search.facts, shortens_loops))
+    reached.sample->can_be_listed = false;
   if (reached.verdict == verdict::failed) found_.failure = describe_last_failure(reached.sample);
   use(parts_.events);
   found_.facts = context_.search.facts;
@@ -65,6 +91,21 @@ result explorer::search() {
   return std::move(found_);
 }
 
+void explorer::add_loops_and_branchings() {
+  found_.bounded_loops = context_.bounded_loops;
+  if (found_.verdict == verdict::exhausted && !stuck_loop_.empty()) {
+    found_.verdict = verdict::incomplete;
+    found_.message = "no write ends the loop at " + stuck_loop_ +
+                     ". It changes something in each turn, so it may be a livelock, or need more "
+                     "than .max_steps to end by itself";
+  }
+  if (found_.verdict != verdict::incomplete || !timed_out_) return;
+  for (const auto& [key, count] : parts_.tree.branchings()) {
+    const auto& [file, line, op] = key;
+    found_.branchings[name_branching(op, describe({file, line}))] += count;
+  }
+}
+
 run_end explorer::run(run_control& control) { return run_timed(control, nullptr); }
 
 run_end explorer::run_sample(script& followed) { return run_timed(followed, &followed); }
@@ -82,6 +123,7 @@ run_end explorer::run_script(script& followed, errors treated) {
   // Far longer than a real run of this model takes.
   if (!guard_) guard_.emplace(model_, parts_.failures, 100ms + 20 * first_run_time_.value_or(1s));
   guard_->begin_run();
+  if (treated == errors::ignored) symmetry_.note_search_for_cycle();
   // On a guessed pointer, free() could damage the checker's own heap.
   const bool kept = std::exchange(model_memory::keeps_outside_blocks, true);
   graph& searched = events();
@@ -118,6 +160,7 @@ run_end explorer::run_first(run_control& control) {
   if (!ran_to_its_end(end)) return end;
   const std::size_t size = events().size();
   const std::string first_outcome = context_.state.outcome();
+  symmetry_.guess(*this);
   end = run(control);
   if (!ran_to_its_end(end)) return end;
   if (events().size() != size || context_.state.outcome() != first_outcome) {
@@ -138,6 +181,12 @@ void explorer::look_for_seam_use() {
 
 run_end explorer::diagnose_blocked() {
   if (!waits_for_ever(events(), parts_.scheduler.waits())) return run_end::blocked;
+  for (const int thread : each_thread(parts_.scheduler.blocked())) {
+    const thread_wait& wait = parts_.scheduler.waits()[thread];
+    if (!wait.counts_turns) continue;
+    stuck_loop_ = to_string(describe(wait.where));
+    return run_end::blocked;
+  }
   parts_.failures.note_endless_wait();
   return run_end::failed;
 }
@@ -157,6 +206,7 @@ run_end explorer::count_interleaved(run_end end) {
 }
 
 run_end explorer::count(run_end end) {
+  parts_.overwritten.check(events());
   if (has_ended_as_a_process(end)) {
     context_.note("some threads were still waiting when the program ended");
     end = run_end::complete;
@@ -170,12 +220,15 @@ run_end explorer::count(run_end end) {
       ++of_core_->executions;
       ++of_core_->outcomes[context_.state.outcome()];
     }
+    if (parts_.endless.any()) parts_.endless.look_for_ends(parts_.scheduler.run_number(), context_);
+    symmetry_.check(*this);
     return end;
   }
   if (end == run_end::blocked && diagnose_blocked() == run_end::failed) return run_end::failed;
   ++found_.blocked;
   if (of_core_ != nullptr) ++of_core_->blocked;
   if (context_.search.survey) survey::add_blocked(events());
+  if (end != run_end::abandoned) symmetry_.check(*this);
   return end;
 }
 
@@ -216,7 +269,7 @@ void explorer::report_progress(double fraction) { context_.budget.report_progres
 schedule explorer::schedule_of_last_run(const cycle_explanation& cycles) const {
   schedule plan{.memory_model = context_.memory_model,
                 .core = cycles.core,
-                .facts = context_.search.facts,
+                .facts = facts_for_token(context_.search.facts),
                 .failed_thread = parts_.failures.last().thread};
   add_turns(plan, events(), parts_.scheduler.steps_in_order());
   return plan;
@@ -273,7 +326,7 @@ failure explorer::describe_last_run(const std::optional<sample_record>& by_seed)
         by_seed->steps);
   }
   described.schedule = encode(by_seed ? schedule{.memory_model = context_.memory_model,
-                                                 .facts = context_.search.facts,
+                                                 .facts = facts_for_token(context_.search.facts),
                                                  .failed_thread = found.thread,
                                                  .sample = by_seed}
                                       : schedule_of_last_run(cycles));

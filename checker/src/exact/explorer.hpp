@@ -5,6 +5,9 @@
 #include <optional>
 
 #include "analysis/survey.hpp"
+#include "exact/endless_loops.hpp"
+#include "exact/inferred_symmetry.hpp"
+#include "exact/overwritten_stores.hpp"
 #include "exact/speculation_guard.hpp"
 #include "exact/thread_table.hpp"
 #include "search/cycles/explanation.hpp"
@@ -20,6 +23,8 @@ struct execution_parts {
   failure_log& failures;
   exact::recorder& recorder;
   thread_table& threads;
+  const endless_loops& endless;
+  overwritten_stores& overwritten;
 };
 
 class explorer final : private runner {
@@ -56,6 +61,7 @@ class explorer final : private runner {
   run_end run_timed(run_control& control, script* followed);
   run_end run_model(run_control& control, script* followed, errors treated);
   void look_for_seam_use();
+  void add_loops_and_branchings();
   schedule schedule_of_last_run(const cycle_explanation& cycles) const;
   failure describe_last_failure(const std::optional<failed_sample>& sample);
   bool replays_last_failure();
@@ -65,6 +71,8 @@ class explorer final : private runner {
   search_context& context_;
   const execution_parts parts_;
   survey survey_;
+  inferred_symmetry symmetry_{model_, parts_.scheduler};
+  std::string stuck_loop_;
   result found_;
   core_counts* of_core_ = nullptr;  // if it is wanted
   std::optional<std::chrono::duration<double>> first_run_time_;

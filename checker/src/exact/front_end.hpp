@@ -16,6 +16,9 @@ class memory_reader {
  public:
   // Asked for each new access. Nothing for an object that is.
   virtual std::optional<object_in_memory> object_at(const void* address, value_type type) = 0;
+  // Whether the plain accesses that the current thread has made since its read at this step could
+  // be left out without losing a race.
+  virtual bool has_only_reread_since(std::uint32_t step) = 0;
 
  protected:
   ~memory_reader() = default;
@@ -25,6 +28,7 @@ struct front_end_traits {
   std::string_view advice_on_spinning;  // ends "If that is a spin loop, "
   // Whether a weak CAS or a try_lock may fail spuriously while thread 0 runs alone.
   bool set_up_may_fail = false;
+  bool bounds_endless_loops = false;  // see endless_loops.hpp; its search must be able to restart
 };
 
 // An access to a word that stands for a mutex or the like, and that the model cannot read itself.

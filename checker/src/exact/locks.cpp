@@ -57,6 +57,8 @@ bool wait_for_signal(execution& run, const condition_wait& wait, place where) {
   };
   const bool spurious =
       wait.may_be_spurious && run.happens_spuriously(operation::spurious_wake, where);
+  if (spurious && wait.is_spurious_needless != nullptr && wait.is_spurious_needless(wait.mutex))
+    run.discard();
   bool timed_out = !spurious && times_out();
   const bool sleeps = !spurious && !timed_out;
   if (sleeps) join_waiters(run, wait.condition, where);

@@ -18,6 +18,8 @@ struct condition_wait {
   const void* mutex;
   bool timed;
   bool may_be_spurious;
+  // Asked when it has just chosen to end spuriously.
+  bool (*is_spurious_needless)(const void* mutex) = nullptr;
 };
 
 // Unlocks, waits and locks again. Returns whether it timed out.

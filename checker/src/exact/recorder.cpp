@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "analysis/races.hpp"
+#include "exact/endless_loops.hpp"
+#include "exact/inferred_symmetry.hpp"
 #include "runtime/model_memory.hpp"
 #include "runtime/symbols.hpp"
 #include "search/symmetry.hpp"
@@ -45,11 +47,51 @@ recorder::recorder(search_context& context, const front_end_traits& front_end,
       tree_(tree),
       scheduler_(threads),
       failures_(failures),
-      warns_of_cycles_(!allows_cycles(context.memory_model)) {}
+      warns_of_cycles_(!allows_cycles(context.memory_model)),
+      // The audit has to see each order that a failed attempt runs with.
+      skips_idle_reads_(context.search.reductions && !context.search.survey) {
+  // Each of a class of threads has to be tested on the other alternatives.
+  if (inferred_followers(context.search) != 0) tree_.limit_foresight();
+}
 
 [[gnu::noinline]] void recorder::wait_for_turn(script::announcement next) {
   next.thread = scheduler_.current().number;
   if (script_ == nullptr || script_->announce(next)) scheduler_.wait_for_turn();
+}
+
+// The next of the threads of search/symmetry.hpp waits for this one's first decision.
+bool recorder::may_park() const {
+  if (!context_.search.reductions || scheduler_.order() != nullptr || scheduler_.unjoined() == 0)
+    return false;
+  const model_thread& me = scheduler_.current();
+  if (!me.is_interchangeable) return true;
+  const event* step = me.last;
+  while (!is_decision(*step)) step = step->prev;
+  return step->thread == me.number;
+}
+
+// This only changes the order in which events are added, so it leaves out no execution. It spares
+// the search all that other threads could do while this one stood blocked on a write that is not
+// the last.
+template <class Test>
+void recorder::park_while(const void* address, value_type type, bool hurries, Test would_wait) {
+  if (!may_park()) return;
+  for (;;) {
+    scheduler_.wait_for_turn();
+    const location& loc = locate(address, type);
+    if (!would_wait(*loc.co.back()) || !scheduler_.park(loc, hurries)) return;
+  }
+}
+
+// A signalled thread can read only the signal itself, so it must not wait for the next write.
+void recorder::park_while_blocked(const access_payload& read) {
+  if (read.rule.waits == wait_rule::never) return;
+  park_while(read.address, read.type, read.rule.waits == wait_rule::until_cleared,
+             [&](const event& latest) {
+               const bool is_cleared = read.rule.waits == wait_rule::until_cleared &&
+                                       (latest.value & read.expected) == 0;
+               return !is_cleared && blocks(read, latest, latest.value);
+             });
 }
 
 update_rule recorder::allowed_here(update_rule updates) const {
@@ -58,11 +100,11 @@ update_rule recorder::allowed_here(update_rule updates) const {
   return must_succeed ? update_rule::if_equal : updates;
 }
 
-void recorder::place_read(event& read) {
+void recorder::place_read(event& read, spin_test* spins) {
   if (script_ != nullptr) [[unlikely]] {
     return script_->add_access(read);
   }
-  tree_.add_read(read);
+  tree_.add_read(read, skips_idle_reads_ ? spins : nullptr);
 }
 
 void recorder::place_write(event& write) {
@@ -91,8 +133,21 @@ void recorder::check_limits(operation op, place where) {
   const model_thread& me = scheduler_.current();
   const bool counts = counts_as_step(op);
   const std::uint32_t steps = me.last->thread == me.number ? me.last->steps : 0;
+  // The search goes one turn further into such a loop with each run.
+  if (constexpr std::uint32_t suspiciously_many = 256;
+      steps >= suspiciously_many && std::exchange(is_first_of_run_, false)) {
+    look_for_endless_loop(true);
+  }
   if (counts ? steps >= max_steps_ : me.last->index >= steps + max_lifetime_events) [[unlikely]] {
     if (!control_->has_own_limit()) exceed_limit(counts, where);
+  }
+}
+
+[[gnu::cold, gnu::noinline]] void recorder::look_for_endless_loop(bool needs_old_values) {
+  const std::optional<search_share>& share = context_.search.share;
+  if (front_end_.bounds_endless_loops && context_.search.reductions &&
+      scheduler_.order() == nullptr && !(share && share->counts_each_core)) {
+    endless_loops::look_behind(*scheduler_.current().last, needs_old_values, context_);
   }
 }
 
@@ -103,6 +158,7 @@ void recorder::check_limits(operation op, place where) {
         fmt::format("thread {} constructed and destroyed more than {} atomics and cells", thread,
                     max_lifetime_events));
   }
+  look_for_endless_loop(false);
   failures_.give_up(fmt::format(
       "thread {} took more than {} steps (.max_steps), the last at {}. If that is a spin loop, {}",
       thread, max_steps_, to_string(where.file != nullptr ? describe(where) : describe_caller()),
@@ -162,6 +218,7 @@ void recorder::commit(event& added) {
 void recorder::commit_access(event& added) {
   commit(added);
   const event& access = scheduler_.events().newest();
+  if (access.kind == event_kind::write) scheduler_.unpark_readers_of(*access.loc);
   const event* other = find_conflict(access, scheduler_.unjoined() == 0);
   const void* const address = added.access.address;
   if (!failures_.are(errors::reported)) failures_.check_allocated(address, added.where);
@@ -197,6 +254,14 @@ site& recorder::use_site(const order_ref& order, access_kind access, bool cas_fa
   site& success = use_site(op.order, access_kind_of(op.kind));
   site* const failure =
       op.failure != nullptr ? &use_site(*op.failure, access_kind::load, true) : nullptr;
+  spin_test* const spins = context_.search.reductions ? scheduler_.current().spins : nullptr;
+  if (op.kind == atomic_kind::wait) {
+    park_while(op.address, op.type, false,
+               [&](const event& latest) { return latest.value == op.operand; });
+  } else if (spins != nullptr) {
+    park_while(op.address, op.type, false,
+               [&](const event& latest) { return spins->spins_on(latest.value); });
+  }
   event& added =
       append_access(operation_of(op.kind), stores ? event_kind::write : event_kind::read,
                     atomicity::atomic, op.address, op.type, op.order.where, &success, op.operand);
@@ -221,7 +286,7 @@ site& recorder::use_site(const order_ref& order, access_kind access, bool cas_fa
     scheduler_.events().finish_write(added, op.operand, success_mode);
     place_write(added);
   } else {
-    place_read(added);
+    place_read(added, spins);
   }
   commit_access(added);
   return added;
@@ -247,6 +312,8 @@ site& recorder::use_site(const order_ref& order, access_kind access, bool cas_fa
 
 event& recorder::add_internal_read(const internal_op& op, place where) {
   const ordinary_heap scope;
+  park_while_blocked(
+      {op.address, op.operand, op.expected, {op.object, 1}, object_kind::atomic, op.rule});
   event& added = append_access(op.op, event_kind::read, atomicity::internal, op.address,
                                {op.object, 1}, where);
   added.access.operand = op.operand;
@@ -284,12 +351,15 @@ event& recorder::add_transition(const transition_op& op, place where) {
     rule.update_mode &= mode::of(success->order);
     rule.read_mode &= mode::of((failure != nullptr ? failure : success)->order);
   }
+  const access_payload access{op.address,          op.operand, op.expected, op.type,
+                              object_kind::atomic, rule,       op.rule};
+  park_while_blocked(access);
   event& added = append_access(op.op, event_kind::read,
                                success != nullptr ? atomicity::atomic : atomicity::internal,
                                op.address, op.type, where, success, op.operand);
   added.success_site = success;
   added.failure_site = failure;
-  added.access = {op.address, op.operand, op.expected, op.type, object_kind::atomic, rule, op.rule};
+  added.access = access;
   if (success != nullptr && success->origin == order_origin::machine) {
     scheduler_.events().note_machine_access(added);
   }

@@ -23,6 +23,7 @@ class recorder {
   void begin_run(run_control& control, script* followed) {
     control_ = &control;
     script_ = followed;
+    is_first_of_run_ = true;
   }
 
   run_control& control() const { return *control_; }
@@ -53,11 +54,16 @@ class recorder {
 
  private:
   void wait_for_turn(script::announcement next);
+  bool may_park() const;
+  template <class Test>
+  void park_while(const void* address, value_type type, bool hurries, Test would_wait);
+  void park_while_blocked(const access_payload& read);
   update_rule allowed_here(update_rule updates) const;
-  void place_read(event& read);
+  void place_read(event& read, spin_test* spins = nullptr);
   void place_write(event& write);
   void note_possible_cycles(event& access);
   void check_limits(operation op, place where);
+  void look_for_endless_loop(bool needs_old_values);
   [[noreturn]] void exceed_limit(bool by_steps, place where);
   event& append_after_last(operation op, event_kind kind, location* loc, place where);
   event& append_access(operation op, event_kind kind, atomicity how, const void* address,
@@ -79,8 +85,10 @@ class recorder {
   run_control* control_ = nullptr;
   script* script_ = nullptr;
   const bool warns_of_cycles_;
+  const bool skips_idle_reads_;
   bool has_seen_overtaking_ = false;
   bool has_leaders_ = false;
+  bool is_first_of_run_ = false;
   site_pairs load_buffering_;
   caller_map callers_;
 };

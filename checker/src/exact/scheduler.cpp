@@ -31,7 +31,8 @@ run_end scheduler::run(const thread_order* order) {
   const int count = graph_->thread_count();
   for (int number = 0; number < count; ++number) threads_[number].next = graph_->first_of(number);
   runnable_ = thread_bit(0);
-  waiting_ = unjoined_ = 0;
+  waiting_ = unjoined_ = pruned_by_ = parked_ = hurrying_ = hurried_ = 0;
+  ++runs_;
   lost_thread_.reset();
   threads_[0].begin_after(graph_->root());
   yield_to(threads_[0]);
@@ -54,7 +55,11 @@ model_thread& scheduler::next_thread() {
   if (order_ != nullptr) [[unlikely]] {
     candidates = order_->next_threads(runnable_, waiting_);
   }
-  if (candidates == 0) end_run(run_end::blocked);
+  if (hurried_ != 0) candidates = hurried_;
+  if (candidates == 0) {
+    if (parked_ == 0) end_run(run_end::blocked);
+    runnable_ = candidates = parked_ & -parked_;
+  }
   return threads_[*each_thread(candidates)];
 }
 
@@ -76,6 +81,26 @@ void scheduler::wait_for_turn() {
   waiting_ &= ~me;
 }
 
+bool scheduler::park(const location& loc, bool hurries) {
+  const thread_set me = current_->bit;
+  current_->parked_on = &loc;
+  parked_ |= me;
+  if (hurries) hurrying_ |= me;
+  sleep();
+  const bool is_written = (parked_ & me) == 0;
+  for (thread_set* each : {&parked_, &hurrying_, &hurried_}) *each &= ~me;
+  return is_written;
+}
+
+void scheduler::unpark(const location& written) {
+  for (const int number : each_thread(parked_)) {
+    if (threads_[number].parked_on != &written) continue;
+    parked_ &= ~thread_bit(number);
+    runnable_ |= thread_bit(number);
+    hurried_ |= hurrying_ & thread_bit(number);
+  }
+}
+
 void scheduler::sleep() {
   runnable_ &= ~current_->bit;
   yield();
@@ -95,6 +120,11 @@ void scheduler::exit() {
 void scheduler::end_run(run_end why) {
   end_ = why;
   exit_to(outside_);
+}
+
+void scheduler::prune() {
+  pruned_by_ = current_->bit;
+  end_run(run_end::pruned);
 }
 
 void scheduler::exit_to(model_thread& next) {

@@ -24,11 +24,15 @@ struct alignas(128) model_thread {
   int number = 0;
   // Since its last event, it has made a plain access that the graph does not hold.
   bool after_plain_access = false;
+  bool is_interchangeable = false;
+  spin_test* spins = nullptr;  // for its next read
+  const location* parked_on = nullptr;
   thread_set bit = 0;
   platform::fiber fiber;
 
   void begin_after(event& spawn) {
     last = &spawn;
+    spins = nullptr;
     fiber.start();
   }
   std::uint32_t steps_taken() const {
@@ -52,6 +56,7 @@ class scheduler {
   void pretend_to_run();
   // The events of this run, or of the last, in the order in which they ran.
   std::vector<const event*> steps_in_order() const;
+  thread_set pruned_by() const { return pruned_by_; }
   thread_set blocked() const { return blocked_; }
   const thread_waits& waits() const { return waits_; }
 
@@ -68,6 +73,7 @@ class scheduler {
     return step.waits_for == nullptr || has_run(*step.waits_for);
   }
   bool has_run(const event& step) const { return step.ran > run_start_; }
+  std::uint64_t run_number() const { return runs_; }
   bool is_of_this_run(std::uint64_t tick) const { return tick > run_start_; }
   // Moves the current thread over the step, and over its write half if it has one.
   void take(event& step) {
@@ -96,21 +102,33 @@ class scheduler {
   void yield_to(model_thread& next);
   // Returns when it may add an event: new events are added only to a graph that has run whole.
   void wait_for_turn();
-  bool must_wait_for_turn() const { return tick_ < replay_end_ || order_ != nullptr; }
+  bool must_wait_for_turn() const {
+    return tick_ < replay_end_ || order_ != nullptr || hurried_ != 0;
+  }
+  // Puts off a read that would leave the thread waiting. Returns true after a write to the
+  // location, and false when no other thread can go on. If it `hurries`, it goes next after that
+  // write.
+  bool park(const location& loc, bool hurries);
+  void unpark_readers_of(const location& written) {
+    if (parked_ != 0) unpark(written);
+  }
   // Returns after wake().
   void sleep();
   // For the rest of this run.
   [[noreturn]] void block(const thread_wait& wait);
   [[noreturn]] void exit();
   [[noreturn]] void end_run(run_end why);
+  [[noreturn]] void prune();
 
  private:
   model_thread& next_thread();
+  void unpark(const location& written);
   [[noreturn]] void exit_to(model_thread& next);
 
   model_thread* current_ = &outside_;
   // Every step of every run gets the next tick, so an event has run if `ran > run_start_`.
   std::uint64_t tick_ = 0;
+  std::uint64_t runs_ = 0;
   std::uint64_t run_start_ = 0;
   std::uint64_t replay_end_ = 0;
   const thread_order* order_ = nullptr;
@@ -118,6 +136,10 @@ class scheduler {
   thread_set waiting_ = 0;  // runnable, but at a new operation before its turn
   thread_set unjoined_ = 0;
   thread_set blocked_ = 0;
+  thread_set pruned_by_ = 0;
+  thread_set parked_ = 0;
+  thread_set hurrying_ = 0;  // of those
+  thread_set hurried_ = 0;   // and of those that a write has just woken
   run_end end_ = run_end::complete;
   std::optional<int> lost_thread_;
   graph* graph_ = nullptr;

@@ -6,6 +6,7 @@
 #include <bit>
 #include <system_error>
 
+#include "exact/inferred_symmetry.hpp"
 #include "search/symmetry.hpp"
 
 namespace fencepost::detail::exact {
@@ -16,7 +17,8 @@ thread_table::thread_table(model_run& model, scheduler& threads, recorder& event
       context_(model.context()),
       scheduler_(threads),
       recorder_(events),
-      failures_(failures) {
+      failures_(failures),
+      followers_(inferred_followers(context_.search)) {
   map_stack(0);
 }
 
@@ -37,7 +39,10 @@ void thread_table::map_stack(int number) {
     self.scheduler_.end_run(run_end::complete);
   }
   const team& members = *own.member_of;
-  if (members.group_.interchangeable) self.follow_leader(members);
+  const bool is_declared = members.group_.interchangeable;
+  self.scheduler_.current().is_interchangeable =
+      is_declared || ((self.followers_ | self.followers_ >> 1) & me.bit) != 0;
+  if (is_declared || (self.followers_ & me.bit) != 0) self.follow_leader(members);
   self.model_.run_member(members.group_, std::popcount(members.members_ & (me.bit - 1)));
   self.finish(members);
 }

@@ -41,6 +41,7 @@ class thread_table {
   scheduler& scheduler_;
   recorder& recorder_;
   failure_log& failures_;
+  const thread_set followers_;
   thread_set finished_ = 0;
   thread_set joined_early_ = 0;  // while other threads ran on; `joined_by` says where
   int most_running_ = 0;

@@ -55,6 +55,7 @@ step_kind step_kind_of(const event& step) {
     case operation::reuse:
     case operation::pick:
     case operation::migration:
+    case operation::many_turns:
       return step_kind::choice;
     case operation::spawn:
       return step_kind::spawn;
@@ -73,6 +74,7 @@ std::string detail_of(const event& step) {
   if (step.op == operation::piece_step) return "look at a piece of";
   if (step.op == operation::spurious_failure) return "a weak CAS fails spuriously";
   if (step.op == operation::reuse) return "a freed block";
+  if (step.op == operation::many_turns) return "the loop goes round very many times";
   if (step.op == operation::pick) return "as the kernel may";
   if (step.op == operation::migration) return "another processor";
   if (step.op == operation::load || step.op == operation::store) return "";

@@ -203,9 +203,9 @@ inline bool in_common_prefix(const position& earlier, const event& later) {
 
 // Whether a read of this source leaves its thread waiting. The value is the source's, unless the
 // read has run early.
-inline bool blocks(const event& read, const event& source, std::uint64_t value) {
-  const std::uint64_t expected = read.access.expected;
-  switch (read.access.rule.waits) {
+inline bool blocks(const access_payload& read, const event& source, std::uint64_t value) {
+  const std::uint64_t expected = read.expected;
+  switch (read.rule.waits) {
     case wait_rule::while_equal:
       return value == expected;
     case wait_rule::until_equal:
@@ -213,13 +213,16 @@ inline bool blocks(const event& read, const event& source, std::uint64_t value) 
     case wait_rule::until_cleared:
       return !source.rmw || (source.prev->value & ~source.value & expected) == 0;
     case wait_rule::until_possible:
-      return !read.access.by->apply(read.access, value).is_possible;
+      return !read.by->apply(read, value).is_possible;
     case wait_rule::never:
       break;
   }
   return false;
 }
 
+inline bool blocks(const event& read, const event& source, std::uint64_t value) {
+  return blocks(read.access, source, value);
+}
 inline bool blocks(const event& read, const event& source) {
   return blocks(read, source, source.value);
 }

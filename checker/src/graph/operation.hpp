@@ -55,6 +55,7 @@ enum class operation : std::uint8_t {
   pick,              // the kernel's choice, such as whom to wake
   migration,         // to another processor
 
+  many_turns,  // of a loop that counts them
   none = 255,
 };
 

@@ -24,11 +24,12 @@ constinit std::uint64_t runs_begun = 0;
 front_end::front_end(const search_request& request)
     : seam::front_end(request, {.advice_on_spinning = "each turn of it changes something, such as "
                                                       "a count, so it never repeats",
-                                .set_up_may_fail = is_unmodified_program}) {
+                                .set_up_may_fail = is_unmodified_program,
+                                .bounds_endless_loops = true}) {
   execution().read_objects_with(atomics_);
   model_memory::keeps_outside_blocks = true;
   // A spin on a promoted access is recognised by all the registers.
-  fencepost_hooks_clear_registers = promotions_.is_possible();
+  fencepost_hooks_clear_registers = promotions_.is_possible() || facts_.has_bounded_spins();
   if (facts_.has_second_filling()) model_memory::filling = model_memory::second_filling;
 }
 
@@ -64,11 +65,38 @@ void front_end::call_body() {
   undo_protections();
   memory_.begin_run();
   reuse_.begin_run();
+  spins_.begin_run();
   threads_.run_main(context().body);
   require_no_holds_of_ended_threads();
 }
 
+void front_end::allocated(const void* block) {
+  this_thread().loops.changed();
+  this_thread().polling.accesses = 0;
+  memory_.conduct().add(current_thread(), 1);
+  memory_.lives().allocated(block);
+}
+
+void front_end::note_label(std::string_view label) {
+  const ordinary_heap scope;
+  const std::uint64_t hash = std::hash<std::string_view>{}(label);
+  std::vector<std::uint64_t>& known = this_thread().labels;
+  if (std::ranges::count(known, hash) != 0) return;
+  known.push_back(hash);
+  this_thread().loops.changed();
+  memory_.conduct().add(current_thread(), hash);
+}
+
+// An outcome tells the threads apart.
+void front_end::note_observation() {
+  this_thread().loops.changed();
+  memory_.conduct().add(current_thread(), 3 + current_thread());
+}
+
 void front_end::freeing(const void* block, std::size_t size, place where) {
+  memory_.conduct().add(current_thread(), 2);
+  memory_.conduct().add_access(current_thread(), {reinterpret_cast<std::uintptr_t>(block), 0},
+                               false);
   this_thread().loops.changed();
   memory_.freeing(block, size, where);
   require_no_holds_within(block, size, where);
@@ -108,6 +136,8 @@ std::shared_ptr<void> prepare_instrumented_runs(const model_options& options) {
     return nullptr;
   }
 }
+
+void stop_watching_code() { instrumented::lift_all_breakpoints(); }
 
 std::unique_ptr<model_run> make_instrumented_run(const search_request& request) {
   return std::make_unique<instrumented::front_end>(request);

@@ -6,6 +6,7 @@
 //   imports/       every other function of a system library: harmless, or refused
 //   memory/        plain and atomic accesses
 //   threads/       a thread's beginning and end, and its spin loops
+//   reductions/    turns of loops that the search can leave out
 //   machine_code/  accesses that no hook announces
 #pragma once
 
@@ -15,6 +16,7 @@
 #include "instrumented/memory/heap_reuse.hpp"
 #include "instrumented/memory/plain_memory.hpp"
 #include "instrumented/program_facts.hpp"
+#include "instrumented/reductions/bounded_spins.hpp"
 #include "instrumented/threads/lifecycle.hpp"
 #include "seam/front_end.hpp"
 
@@ -29,10 +31,17 @@ class front_end final : public seam::front_end {
   void run_threads(const thread_group& group) override { threads_.run_group(group); }
   void freeing(const void* block, std::size_t size, place where) override;
   void* block_to_reuse(std::size_t size, std::size_t alignment, place where) override;
-  void allocated(const void* block) override { memory_.lives().allocated(block); }
+  void allocated(const void* block) override;
+  void note_label(std::string_view label) override;
+  void note_observation() override;
+  void keep_conduct(bool wanted) override { memory_.conduct().keep(wanted); }
+  std::span<const std::uint64_t> conduct_of(int thread) override {
+    return memory_.conduct().of(thread);
+  }
   bool checks_all_memory() const override { return true; }
 
   program_facts& facts() { return facts_; }
+  bounded_spins& spins() { return spins_; }
   promotion& promotions() { return promotions_; }
   plain_memory& memory() { return memory_; }
   atomic_memory& atomics() { return atomics_; }
@@ -46,6 +55,7 @@ class front_end final : public seam::front_end {
   plain_memory memory_{execution(), context().state, promotions_};
   atomic_memory atomics_{execution(), context().state, memory_};
   heap_reuse reuse_{execution(), facts_, atomics_.values(), context().model.spurious != 0};
+  bounded_spins spins_{facts_};
   thread_lifecycle threads_{*this, execution(), memory_};
 };
 

@@ -1,31 +1,40 @@
 #include "instrumented/program_facts.hpp"
 
+#include <algorithm>
+
 #include "platform/loaded_objects.hpp"
 #include "runtime/addresses.hpp"
+#include "runtime/facts.hpp"
 #include "support/bytes.hpp"
 #include "support/hash.hpp"
 
 namespace fencepost::detail::instrumented {
 namespace {
 
-// A fact is one of these and then LEB128 numbers. Replay tokens and shards store them.
-// runtime/assumptions.cpp has two more.
-enum class fact_kind : char {
-  cut = 'c',
-  membarrier = 'm',
-  second_filling = 'f',
-  reusable = 'r',
-  promoted = 'p',
-  own_storage = 'o'
-};
-
-std::string fact_of(fact_kind kind) { return {static_cast<char>(kind)}; }
-
 // A library lies somewhere else in each process, so a fact has a hash of its name and an offset.
 std::uint32_t number_of_object(const platform::loaded_object& object) {
   std::uint64_t hash = 0;
   for (const char each : object.file_name()) hash = hash_with(hash, each);
   return hash & 0xfff'ffff;
+}
+
+std::string bytes_for_code(std::uintptr_t code) {
+  std::string bytes;
+  for (const platform::loaded_object& object : platform::loaded_objects()) {
+    if (std::ranges::none_of(object.code, [&](auto range) { return range.holds(code); })) continue;
+    put_number(bytes, number_of_object(object));
+    put_number(bytes, code - object.bias);
+  }
+  return bytes;
+}
+
+std::uintptr_t take_code(std::string_view& bytes) {
+  const std::uint64_t number = take_number(bytes);
+  const std::uint64_t offset = take_number(bytes);
+  for (const platform::loaded_object& object : platform::loaded_objects()) {
+    if (number_of_object(object) == number) return object.bias + offset;
+  }
+  throw malformed_bytes();
 }
 
 }  // namespace
@@ -47,12 +56,12 @@ void program_facts::read(std::string_view fact) {
   if (kind == fact_kind::membarrier) calls_membarrier_ = true;
   if (kind == fact_kind::second_filling) has_second_filling_ = true;
   if (kind == fact_kind::own_storage) watches_own_storage_ = true;
-  if (kind == fact_kind::promoted) {
-    const std::uint64_t number = take_number(fact);
-    const std::uint64_t access = take_number(fact);
-    for (const platform::loaded_object& object : platform::loaded_objects()) {
-      if (number_of_object(object) == number) promoted_.insert(2 * object.bias + access);
-    }
+  if (kind == fact_kind::tries_mutexes) tries_mutexes_ = true;
+  if (kind == fact_kind::no_bounded_spin) other_spins_.insert(take_code(fact));
+  if (kind == fact_kind::promoted || kind == fact_kind::bounded_spin) {
+    const std::uintptr_t code = take_code(fact);
+    if (kind == fact_kind::promoted) promoted_.insert(2 * code + take_number(fact));
+    if (kind == fact_kind::bounded_spin) bounded_spins_.emplace(code, take_address(fact));
   }
   if (kind == fact_kind::cut) {
     const std::uintptr_t word = take_address(fact);
@@ -91,13 +100,35 @@ void program_facts::learn_cuts_around(const void* address, std::size_t size) {
 
 void program_facts::learn_promoted(std::uintptr_t code, bool writes) {
   const ordinary_heap scope;
-  for (const platform::loaded_object& object : platform::loaded_objects()) {
-    if (std::ranges::none_of(object.code, [&](auto range) { return range.holds(code); })) continue;
-    std::string fact = fact_of(fact_kind::promoted);
-    put_number(fact, number_of_object(object));
-    put_number(fact, 2 * (code - object.bias) + (writes ? 1 : 0));
-    learn(fact);
-  }
+  learn(fact_of(fact_kind::promoted) + bytes_for_code(code) + (writes ? '\1' : '\0'));
+}
+
+std::optional<std::uint64_t> program_facts::bounded_spin_at(std::uintptr_t code) const {
+  const auto found = bounded_spins_.find(code);
+  return found != bounded_spins_.end() && !other_spins_.contains(code)
+             ? std::optional(found->second)
+             : std::nullopt;
+}
+
+bool program_facts::may_learn_reductions() const { return model_.context().may_learn_reductions(); }
+
+void program_facts::learn_bounded_spin(std::uintptr_t code, std::uint64_t failing) {
+  std::string fact = fact_of(fact_kind::bounded_spin) + bytes_for_code(code);
+  put_address(fact, failing);
+  learn(fact);
+}
+
+void program_facts::learn_no_bounded_spin(std::uintptr_t code) {
+  learn(fact_of(fact_kind::no_bounded_spin) + bytes_for_code(code));
+  start_again();
+}
+
+void program_facts::note_use_of_mutex(bool is_try) {
+  (is_try ? has_tried_mutex_ : has_waited_with_mutex_) = true;
+  if (tries_mutexes_ || !has_tried_mutex_ || !has_waited_with_mutex_ || !may_learn_reductions())
+    return;
+  const ordinary_heap scope;
+  learn(fact_of(fact_kind::tries_mutexes));
 }
 
 void program_facts::require_watching_own_storage() {

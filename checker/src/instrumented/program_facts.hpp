@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <unordered_set>
@@ -44,6 +45,18 @@ class program_facts {
   bool watches_own_storage() const { return watches_own_storage_ || assumed_.x86; }
   void require_watching_own_storage();
 
+  // For reductions/bounded_spins.hpp: a value on which the read at this place fails and goes round.
+  bool may_learn_reductions() const;
+  bool has_bounded_spins() const { return !bounded_spins_.empty(); }
+  std::optional<std::uint64_t> bounded_spin_at(std::uintptr_t code) const;
+  bool has_judged_spin_at(std::uintptr_t code) const { return bounded_spins_.contains(code); }
+  void learn_bounded_spin(std::uintptr_t code, std::uint64_t failing);
+  [[noreturn]] void learn_no_bounded_spin(std::uintptr_t code);
+
+  // A failed try shows that another thread held the mutex, even if it only looked and waited.
+  bool may_try_mutexes() const { return tries_mutexes_ || !may_learn_reductions(); }
+  void note_use_of_mutex(bool is_try);
+
   // An 8-byte word on which atomics of different sizes meet is cut into pieces. Bit i is set if one
   // begins at byte i, and none is if the word is whole.
   bool has_cut_words() const { return !cuts_.empty(); }
@@ -76,6 +89,11 @@ class program_facts {
   assumptions assumed_;
   std::unordered_set<std::uintptr_t> promoted_;
   bool watches_own_storage_ = false;
+  std::map<std::uintptr_t, std::uint64_t> bounded_spins_;
+  std::unordered_set<std::uintptr_t> other_spins_;
+  bool tries_mutexes_ = false;
+  bool has_tried_mutex_ = false;
+  bool has_waited_with_mutex_ = false;
   std::map<std::uintptr_t, std::uint8_t> cuts_;
   bool calls_membarrier_ = false;
   bool has_second_filling_ = false;

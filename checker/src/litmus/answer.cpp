@@ -93,8 +93,9 @@ answer run(const test& asked, const std::string& file, const run_options& option
   model_options model;
   model.spurious = static_cast<int>(model.max_steps);
   model.memory_model = options.memory_model;
-  const result searched = explore([&] { program.run(); }, model,
-                                  {.engine = options.engine, .time_limit = options.time_limit});
+  const result searched =
+      explore([&] { program.run(); }, model,
+              {.engine = options.engine, .time_limit = options.time_limit, .reductions = false});
 
   answer found{.engine = options.engine, .seconds = searched.seconds};
   for (const auto& [outcome, executions] : searched.outcomes) {

@@ -7,24 +7,21 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "platform/address_range.hpp"
+#include "platform/code_map.hpp"
 #include "platform/instructions.hpp"
 
 namespace fencepost::detail::platform {
 
 class code_copier {
  public:
-  // The byte that belongs at an address, if a breakpoint may be covering it.
-  using uncoverer = std::function<std::optional<std::uint8_t>(std::uintptr_t address)>;
   // The tag that a stop before the instruction is to have, or null for no stop.
   using tagger = std::function<const void*(const instruction& copied)>;
 
-  code_copier(uncoverer uncover, tagger tag_of)
-      : uncover_(std::move(uncover)), tag_of_(std::move(tag_of)) {}
+  code_copier(const code_map& code, tagger tag_of) : code_(code), tag_of_(std::move(tag_of)) {}
 
   // Where to go in order to run the code at this address. Copies last as long as the process.
   // Throws std::runtime_error if there is no room for one near the code. One thread at a time.
@@ -33,7 +30,7 @@ class code_copier {
  private:
   class writer;
 
-  uncoverer uncover_;
+  const code_map& code_;
   tagger tag_of_;
   std::unordered_map<std::uintptr_t, std::uintptr_t> copies_;
 };

@@ -1,8 +1,8 @@
 // Defines symbols that run their function on a second stack, and leave the caller's as it was.
 //
 // FENCEPOST_SWITCHING_SYMBOL(name, record) defines the symbol `name`. `record` names a variable
-// with C linkage that holds make_hook_record(inside, outside), two functions of integers and
-// pointers. The symbol calls `inside` on the second stack if there is one and the hooks are on.
+// with C linkage that holds make_hook_record("name", inside, outside), two functions of integers
+// and pointers. The symbol calls `inside` on the second stack if there is one and the hooks are on.
 // Otherwise it jumps to `outside`.
 //
 // The hooks are on while the thread-local pointer with the assembler name `fencepost_hooks_on` is
@@ -12,6 +12,7 @@
 // second stack while `inside` runs:
 //   return_address()    where the caller resumes
 //   return_to(code)     changes that
+//   return_with(saved)  changes callee_saved, if the hooks clear registers
 //   stack_argument(i)   the arguments that did not fit in registers
 //   frame               the lowest word in use on the caller's stack, which is a frame record
 //   callee_saved        the registers that hold the rest of the caller's state

@@ -27,6 +27,7 @@ void copy_verdict(const result& from, result& to) {
   to.failure = from.failure;
   to.share_finished = from.share_finished;
   to.failed_part = from.failed_part;
+  if (from.branchings.empty()) to.branchings.clear();
 }
 
 }  // namespace

@@ -14,7 +14,8 @@ FENCEPOST_RECORD(trace, steps, locations);
 FENCEPOST_RECORD(site_key, name, access, order);
 FENCEPOST_RECORD(site_use, named, place, executions, in_parallel, while_waiting);
 FENCEPOST_RECORD(load_buffering_race, read, write);
-FENCEPOST_RECORD(failure, kind, message, summary, place, thread, trace, schedule, replay);
+FENCEPOST_RECORD(failure, kind, message, summary, place, thread, trace, schedule, replay,
+                 races_with_free);
 FENCEPOST_RECORD(core_counts, executions, blocked, outcomes, sites);
 FENCEPOST_RECORD(result, engine, verdict, ok, memory, compiler, message, executions, blocked,
                  seconds, outcomes, reached, load_buffering_races, notes, failure, share_finished,

@@ -16,6 +16,13 @@ json outcomes_json(const result& found) {
   return json::object_t(counts.begin(), counts.end());
 }
 
+// Only of a search that ran out of time. The count of samples depends on how many processes share
+// it.
+json covered_json(const result& found) {
+  if (found.verdict != verdict::incomplete || found.branchings.empty()) return nullptr;
+  return {{"samples", found.samples}, {"branchings", found.branchings}};
+}
+
 json result_json(const named_result& entry) {
   const result& found = entry.found;
   json races = json::array();
@@ -32,6 +39,8 @@ json result_json(const named_result& entry) {
           {"memory", found.memory},
           {"executions", found.executions},
           {"blocked", found.blocked},
+          {"bounded_loops", found.bounded_loops},
+          {"covered", covered_json(found)},
           {"seconds", found.seconds},
           {"outcomes", outcomes_json(found)},
           {"reached", found.reached},

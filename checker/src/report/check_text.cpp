@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "report/check_report.hpp"
+#include "report/coverage.hpp"
 #include "report/memory_models.hpp"
 #include "report/result_text.hpp"
 #include "report/suggestions.hpp"
@@ -57,6 +58,7 @@ std::string result_sections(const check_report& report, const report_options& op
     if (report.standing_of(entry) == standing::holds && !(verbose && informative)) continue;
     std::string body =
         found.message.empty() || found.share_finished ? "" : printable_lines(found.message, "  ");
+    body += coverage_lines(found);
     if (verbose) body += outcome_lines(found);
     if (found.failure) {
       failure shown = *found.failure;
@@ -78,6 +80,9 @@ std::string warnings_and_notes(const check_report& report) {
   for (const auto& [name, found] : report.results) {
     for (const load_buffering_race& race : found.load_buffering_races) {
       text += fmt::format("warning: {}: {}\n", printable(name), describe_race(race));
+    }
+    if (const std::string loops = bounded_loops_sentence(found); !loops.empty()) {
+      text += fmt::format("note: {} ({}): {}\n", printable(name), to_string(found.engine), loops);
     }
     for (const std::string& note : found.notes) {
       text += fmt::format("note: {} ({}): {}", printable(name), to_string(found.engine),

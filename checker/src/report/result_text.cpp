@@ -4,6 +4,7 @@
 
 #include <fencepost/report.hpp>
 
+#include "report/coverage.hpp"
 #include "report/memory_models.hpp"
 #include "report/text.hpp"
 
@@ -31,6 +32,9 @@ std::string to_text(const result& found, const report_options& options) {
   text += '\n';
   if (!found.assumptions.empty()) text += detail::assumed_sentence(found.assumptions) + '\n';
   if (!found.message.empty()) text += detail::printable_lines(found.message, "  ");
+  text += detail::coverage_lines(found);
+  if (const std::string loops = detail::bounded_loops_sentence(found); !loops.empty())
+    text += "note: " + loops + '\n';
   if (!found.outcomes.empty()) text += "outcomes:\n" + detail::outcome_lines(found);
   for (const load_buffering_race& race : found.load_buffering_races) {
     text += "warning: " + detail::describe_race(race) + '\n';

@@ -1,13 +1,8 @@
 #include "runtime/assumptions.hpp"
 
+#include "runtime/facts.hpp"
+
 namespace fencepost::detail {
-namespace {
-
-// instrumented/program_facts.cpp has the other kinds of fact.
-constexpr std::string_view x86_fact = "x";
-constexpr char tolerated_function_fact = 't';
-
-}  // namespace
 
 assumptions assumptions::of(const model_options& options) {
   return {options.assume_x86, options.tolerate_races_in};
@@ -16,8 +11,8 @@ assumptions assumptions::of(const model_options& options) {
 assumptions assumptions::among(const std::set<std::string>& facts) {
   assumptions found;
   for (const std::string& fact : facts) {
-    if (fact == x86_fact) found.x86 = true;
-    if (fact.starts_with(tolerated_function_fact)) {
+    if (is_of_kind(fact, fact_kind::x86)) found.x86 = true;
+    if (is_of_kind(fact, fact_kind::tolerated_function)) {
       found.tolerated_functions.push_back(fact.substr(1));
     }
   }
@@ -26,8 +21,9 @@ assumptions assumptions::among(const std::set<std::string>& facts) {
 
 std::set<std::string> assumptions::as_facts() const {
   std::set<std::string> facts;
-  if (x86) facts.emplace(x86_fact);
-  for (const std::string& each : tolerated_functions) facts.insert(tolerated_function_fact + each);
+  if (x86) facts.insert(fact_of(fact_kind::x86));
+  for (const std::string& each : tolerated_functions)
+    facts.insert(fact_of(fact_kind::tolerated_function) + each);
   return facts;
 }
 

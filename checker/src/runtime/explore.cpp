@@ -99,7 +99,10 @@ result run_engine(const detail::search_request& request) {
   detail::link_interception();
   detail::model_memory::find_c_library();
   try {
-    if (request.search.engine != engine::rc11) return detail::make_relacy_run(request)->search();
+    if (request.search.engine != engine::rc11) {
+      if (detail::stop_watching_code != nullptr) detail::stop_watching_code();
+      return detail::make_relacy_run(request)->search();
+    }
     if (detail::make_instrumented_run == nullptr) return detail::make_seam_run(request)->search();
     result found = search_with_hooks(request, with_facts_of_samples(request));
     return or_replay_on_cells(std::move(found), request);

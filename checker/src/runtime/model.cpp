@@ -32,11 +32,16 @@ std::vector<model> registered_models() {
   return models;
 }
 
-void reach(std::string_view label) { current_run("reach").context().state.reach(label); }
+void reach(std::string_view label) {
+  detail::model_run& run = current_run("reach");
+  run.context().state.reach(label);
+  run.note_label(label);
+}
 
 void observe(std::string_view text) {
   detail::model_run& run = current_run("observe");
   run.context().state.observe(run.current_thread(), text);
+  run.note_observation();
 }
 
 int choose(int count, detail::place where) {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -51,6 +52,12 @@ class model_run : public runtime {
   virtual void allocated(const void* /*block*/) {}
   // A block of the model's heap is about to be freed.
   virtual void freeing(const void* block, std::size_t size, place where) = 0;
+  // The current thread has reached a label, or added to the outcome.
+  virtual void note_label(std::string_view /*label*/) {}
+  virtual void note_observation() {}
+  // See exact/inferred_symmetry.hpp. These need a run that checks all memory.
+  virtual void keep_conduct(bool /*wanted*/) {}
+  virtual std::span<const std::uint64_t> conduct_of(int /*thread*/) { return {}; }
   // Whether races are looked for in all plain memory, and not only in cells.
   virtual bool checks_all_memory() const { return false; }
 
@@ -96,5 +103,7 @@ std::unique_ptr<model_run> make_relacy_run(const search_request& request);
 [[gnu::weak]] std::unique_ptr<model_run> make_instrumented_run(const search_request& request);
 // Likewise. While the result lives, a forked search of such a model need not scan the code.
 [[gnu::weak]] std::shared_ptr<void> prepare_instrumented_runs(const model_options& options);
+// Likewise. Undoes that in this process, for an engine that does not watch the code.
+[[gnu::weak]] void stop_watching_code();
 
 }  // namespace fencepost::detail

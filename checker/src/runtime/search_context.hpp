@@ -70,6 +70,11 @@ struct search_context : search_request {
   }
 
   // See result::facts. The search stops at the end of this run, unless it began with this one.
+  // Shards could not start again together, and they do without.
+  bool may_learn_reductions() const {
+    return search.reductions && search.is_exhaustive() &&
+           !(search.share && search.share->counts_each_core);
+  }
   void learn(const std::string& fact) {
     if (!search.facts.contains(fact)) new_facts.insert(fact);
   }
@@ -80,6 +85,7 @@ struct search_context : search_request {
 
   std::set<std::string> new_facts;
   std::set<std::string> notes;
+  std::set<std::string> bounded_loops;
   site_table sites;
   model_state state;
   search_budget budget;

@@ -33,7 +33,9 @@ void judge_vacuity(result& found, const model_options& options) {
 }
 
 void judge_expectation(result& found, failure_kind expected) {
-  found.ok = found.failure && found.failure->kind == expected;
+  found.ok = found.failure &&
+             (found.failure->kind == expected ||
+              (expected == failure_kind::use_after_destroy && found.failure->races_with_free));
   if (found.ok) return;
   if (found.failure) {
     found.message = fmt::format("expected {}, but found {}", to_string(expected),
@@ -95,6 +97,8 @@ void count_each_core_once(result& whole, const std::vector<result>& shares) {
 }  // namespace
 
 void detail::judge(result& found, const model_options& options) {
+  if (found.verdict == verdict::exhausted && !found.bounded_loops.empty())
+    found.verdict = verdict::bounded;
   if (held(found.verdict)) judge_vacuity(found, options);
   found.ok = held(found.verdict);
   if (options.expect.kind) judge_expectation(found, *options.expect.kind);

@@ -26,6 +26,7 @@ bool partition::enter_branch(std::size_t depth, double weight) {
 
 // A run that ends above the parts is a part by itself.
 bool partition::owns_run() {
+  weigh_new_frames();
   if (part_depth_ != 0) return !foreign_;
   part_depth_ = tree_.depth() + 1;
   return share_.takes(parts_++);

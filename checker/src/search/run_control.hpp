@@ -26,9 +26,24 @@ class thread_order {
   virtual bool has_steps_for(int thread) const = 0;
   // The numbers for the children of the spawn that the thread is making, or none for any.
   virtual thread_set children(int thread) const = 0;
+  // Whether a thread with no more steps is stopped where a reduction would stop it.
+  virtual bool reduces() const { return false; }
 
  protected:
   ~thread_order() = default;
+};
+
+// Foresees what a thread would do with the value of the read that it is about to make.
+class spin_test {
+ public:
+  // It would only come back to that read.
+  virtual bool spins_on(std::uint64_t value) = 0;
+  // It would stop at once, as a thread that spins or whose turn shows nothing new. Ask when the
+  // read is the newest event.
+  virtual bool stops_on(std::uint64_t value, bool fails_spuriously) = 0;
+
+ protected:
+  ~spin_test() = default;
 };
 
 class run_control {

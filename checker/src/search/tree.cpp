@@ -20,23 +20,27 @@ std::uint8_t exploration_tree::variants_of(const event& read, const event& sourc
   return may_not_fail ? 1 : read.access.variants(source.value);
 }
 
-void exploration_tree::add_read(event& read) {
+// Nothing can revisit a read that chose an old write, so a thread that stopped on one would stay
+// stopped in its whole subtree, without ever being a deadlock. Only atomic::wait could be one.
+bool exploration_tree::leads_nowhere(const event& read, const event& source, std::uint8_t variant,
+                                     spin_test* spins) const {
+  if (offers_ == offers::all || read.waits_by(wait_rule::while_equal)) return false;
+  if (blocks(read, source)) return true;
+  const bool may_foresee = spins != nullptr && (variant != 0 || foresight_ == foresight::all);
+  return may_foresee && spins->stops_on(source.value, variant != 0);
+}
+
+void exploration_tree::add_read(event& read, spin_test* spins) {
   const std::vector<event*>& co = read.loc->co;
   const std::size_t first = alternatives_.size();
   event& latest = *co.back();
-  for (std::uint8_t variant = 1; variant < variants_of(read, latest); ++variant) {
-    alternatives_.push_back({&latest, 0, variant});
-  }
-  // Nothing can revisit a read that chose an old write, so a lock that blocked on one would stay
-  // blocked in its whole subtree, without ever being a deadlock. Only atomic::wait could be one.
-  const bool skip_blocking =
-      read.access.rule.waits != wait_rule::while_equal && offers_ == offers::useful;
   const std::uint32_t floor = coherence_floor(*read.loc, *read.prev);
-  for (std::uint32_t slot = latest.co_index; slot > floor;) {
-    event& source = *co[--slot];
-    if (skip_blocking && blocks(read, source)) continue;
-    for (std::uint8_t variant = 0; variant < variants_of(read, source); ++variant) {
-      alternatives_.push_back({&source, 0, variant});
+  for (std::uint32_t slot = latest.co_index + 1; slot-- > floor;) {
+    event& source = *co[slot];
+    for (std::uint8_t variant = &source == &latest ? 1 : 0; variant < variants_of(read, source);
+         ++variant) {
+      if (!leads_nowhere(read, source, variant, spins))
+        alternatives_.push_back({&source, 0, variant});
     }
   }
   open_frame(read, nullptr, first, true);
@@ -150,6 +154,9 @@ bool exploration_tree::backtrack() {
 bool exploration_tree::take_next() {
   last_branch_depth_ = frames_.size();
   frame& top = frames_.back();
+  if (constexpr std::uint64_t period = 61; ++moves_ % period == 0) {
+    branchings_[{top.subject->where.file, top.subject->where.line, top.subject->op}] += period;
+  }
   return take(top, alternatives_[top.next++]);
 }
 
@@ -212,6 +219,11 @@ bool exploration_tree::take(const frame& top, alternative taken) {
   event& subject = *top.subject;
   graph_.cut_back(subject, top.clock_mark);
   changed_.clear();
+  if (top.retracted != nullptr) {
+    graph_.unlink(*top.retracted);
+    changed_.push_back(&subject);
+    return true;
+  }
   if (subject.kind == event_kind::choice) {
     subject.value = taken.slot;
     subject.spurious = subject.choice.is_spurious;
@@ -279,6 +291,7 @@ bool exploration_tree::take_revisit(event& write, event& read, alternative taken
   graph_.read_from(read, write, taken.variant);
   read.non_maximal = taken.variant != 0;
   if (!allows(write) || !allows(read)) return false;
+  if (is_blocked(read) && retract(read)) return false;
   changed_.push_back(&read);
   if (read.rmw) {
     if (!add_write_half(read)) return false;
@@ -292,9 +305,31 @@ bool exploration_tree::take_revisit(event& write, event& read, alternative taken
   return true;
 }
 
+// The read cannot simply win again, since no revisit deletes a write that has itself revisited.
+bool exploration_tree::retract(event& read) {
+  if (!retracts_ || revisits_.empty() || read.non_maximal) return false;
+  event& write = *read.source;
+  // An update that changes nothing has a write half, whose own revisits would show nothing either.
+  const bool has_frame_above = read.rmw && frames_.back().subject == read.successor;
+  const frame& revisit = frames_[frames_.size() - (has_frame_above ? 2 : 1)];
+  if (revisit.revisited != &read || !write.rmw || !revisits_.back().choice.rmw ||
+      &graph_.newest() != (read.rmw ? read.successor : &write)) {
+    return false;
+  }
+  if (has_frame_above) frames_.back().next = alternatives_.size();
+  alternatives_.push_back({});
+  open_frame(write, nullptr, alternatives_.size() - 1, false);
+  frames_.back().retracted = &read;
+  return true;
+}
+
 void exploration_tree::close_frame() {
   const frame top = frames_.back();
   frames_.pop_back();
+  if (top.retracted != nullptr && top.next != top.first) {
+    graph_.cut_back(*top.subject, top.clock_mark);
+    graph_.relink(*top.retracted);
+  }
   alternatives_.resize(top.first);
   if (top.revisited == nullptr) return;
 

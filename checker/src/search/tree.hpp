@@ -11,11 +11,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "consistency/memory_model.hpp"
 #include "graph/graph.hpp"
+#include "search/run_control.hpp"
 #include "search/symmetry.hpp"
 
 namespace fencepost::detail::exact {
@@ -42,15 +45,27 @@ class exploration_tree {
 
   // A search can leave out sources that lead to nothing. A replay may be asked for any.
   enum class offers : std::uint8_t { useful, all };
+  // Which of a read's alternatives a spin_test may rule out.
+  enum class foresight : std::uint8_t { spurious_failures, all };
 
-  exploration_tree(graph& explored, axioms& consistency, std::uint32_t spurious_limit)
-      : graph_(explored), axioms_(consistency), spurious_limit_(spurious_limit) {}
+  exploration_tree(graph& explored, axioms& consistency, std::uint32_t spurious_limit,
+                   bool retracts = false)
+      : graph_(explored),
+        axioms_(consistency),
+        spurious_limit_(spurious_limit),
+        retracts_(retracts) {}
 
   // For the engine. Each gives the newest event its default, and notes its alternatives. A read
   // that goes on to write gets its write half too.
-  void add_read(event& read);
+  void add_read(event& read, spin_test* spins = nullptr);
   void add_write(event& write);
   void add_choice(event& choice);
+  // A revisit may take a lock from one thread and give it to another. The loser's read, which now
+  // leaves it waiting, is better taken back and added again later. If this is such a read, the next
+  // move does that, and there is no need to search the present graph.
+  bool retract(event& read);
+
+  void limit_foresight() { foresight_ = foresight::spurious_failures; }
 
   // The rest is for strategies. This goes back to the empty graph.
   void restart(offers wanted);
@@ -77,6 +92,10 @@ class exploration_tree {
   std::size_t depth() const { return frames_.size(); }
   branching branching_at(std::size_t level) const;
   void cut_to(std::size_t depth);
+  // About how many alternatives have been taken at each place, by its file and its line or address.
+  using branching_counts =
+      std::map<std::tuple<const char*, std::uintptr_t, operation>, std::uint64_t>;
+  const branching_counts& branchings() const { return branchings_; }
   // The share of the tree that lies behind a depth-first search, if siblings were the same size.
   double fraction_done() const;
 
@@ -99,6 +118,7 @@ class exploration_tree {
     std::size_t next;
     std::size_t clock_mark;
     bool has_default;
+    event* retracted = nullptr;
   };
 
   // What a revisit has to put back.
@@ -116,6 +136,8 @@ class exploration_tree {
   }
   bool allows(const event& added) { return follows_its_leader(added) && axioms_.allows(added); }
   std::uint8_t variants_of(const event& read, const event& source) const;
+  bool leads_nowhere(const event& read, const event& source, std::uint8_t variant,
+                     spin_test* spins) const;
   void list_revisits(const event& write, const event& obstacle);
   bool is_maximal(const event& checked, const event& write) const;
   bool add_write_half(event& read);
@@ -126,6 +148,10 @@ class exploration_tree {
   graph& graph_;
   axioms& axioms_;
   std::uint32_t spurious_limit_;
+  bool retracts_;
+  foresight foresight_ = foresight::all;
+  std::uint64_t moves_ = 0;
+  branching_counts branchings_;
   offers offers_ = offers::useful;
   std::vector<frame> frames_;
   std::vector<alternative> alternatives_;

@@ -41,7 +41,7 @@ class ticket_search {
     for (const int jobs : {2, 5}) {
       const result shared = run(jobs, search);
       EXPECT_EQ(shared.executions, alone.executions) << jobs;
-      EXPECT_TRUE(pack(shared) == pack(alone)) << jobs;
+      EXPECT_EQ(pack(shared), pack(alone)) << jobs;
     }
     return alone;
   }

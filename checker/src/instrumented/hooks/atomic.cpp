@@ -25,6 +25,8 @@ struct raw_call {
   void* value;          // in: what a CAS expects; out: what was read. Null for a store.
   int order;
   int failure = 0;
+  bool returns_in_register = true;
+  const void* expected_at = nullptr;
 };
 
 bool is_cas(atomic_kind kind) {
@@ -39,6 +41,8 @@ struct in_model {
     atomic_call call{raw.address, raw.size, raw.kind,
                      raw.operand != nullptr ? values.value_of(raw.operand, raw.size) : 0,
                      order_from(raw.order)};
+    call.returns_in_register = raw.returns_in_register && raw.size <= 8;
+    call.expected_at = raw.expected_at;
     if (is_cas(raw.kind)) {
       call.expected = values.value_of(raw.value, raw.size);
       call.failure = order_from(raw.failure);
@@ -126,11 +130,14 @@ template <class Side, class T, atomic_kind Kind>
 // `expected` is plain memory of the caller's, which a failure writes.
 template <class Side>
 bool compare_bytes_atomically(atomic_kind kind, std::size_t size, void* address, void* expected,
-                              const void* desired, int order, int failure) {
+                              const void* desired, int order, int failure,
+                              bool is_sanitizers = false) {
   Side::accesses(expected, size, false);
   std::array<std::byte, 256> found;
   std::memcpy(found.data(), expected, size);
-  if (Side::perform({address, size, kind, desired, found.data(), order, failure})) return true;
+  if (Side::perform(
+          {address, size, kind, desired, found.data(), order, failure, is_sanitizers, expected}))
+    return true;
   Side::accesses(expected, size, true);
   std::memcpy(expected, found.data(), size);
   return false;
@@ -139,7 +146,7 @@ bool compare_bytes_atomically(atomic_kind kind, std::size_t size, void* address,
 template <class Side, class T, atomic_kind Kind>
 [[gnu::flatten]] int compare_value(T* address, T* expected, T desired, int order, int failure) {
   return compare_bytes_atomically<Side>(Kind, sizeof(T), address, expected, &desired, order,
-                                        failure);
+                                        failure, true);
 }
 
 // With 16 bytes the failure order is passed on the stack, which inside a model is not the one in
@@ -170,7 +177,7 @@ void real_fence(int /*order*/) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 template <class Side>
 void load_bytes(std::size_t size, void* address, void* out, int order) {
   Side::accesses(out, size, true);
-  Side::perform({address, size, atomic_kind::load, nullptr, out, order});
+  Side::perform({address, size, atomic_kind::load, nullptr, out, order, 0, false});
 }
 
 template <class Side>
@@ -181,7 +188,7 @@ void store_bytes(std::size_t size, void* address, const void* value, int order) 
 template <class Side>
 void exchange_bytes(std::size_t size, void* address, const void* value, void* out, int order) {
   Side::accesses(out, size, true);
-  Side::perform({address, size, atomic_kind::exchange, value, out, order});
+  Side::perform({address, size, atomic_kind::exchange, value, out, order, 0, false});
 }
 
 template <class Side>
@@ -191,7 +198,8 @@ bool compare_any_size(std::size_t size, void* address, void* expected, const voi
     return compare_bytes_atomically<Side>(atomic_kind::strong_cas, size, address, expected, desired,
                                           order, failure);
   }
-  return Side::perform({address, size, atomic_kind::strong_cas, desired, expected, order, failure});
+  return Side::perform(
+      {address, size, atomic_kind::strong_cas, desired, expected, order, failure, false});
 }
 
 }  // namespace

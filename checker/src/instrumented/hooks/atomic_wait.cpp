@@ -18,6 +18,7 @@ bool expect_wait(const void* old, std::size_t size) {
 }
 
 bool wait_for_change(const void* address, std::size_t size) {
+  this_execution().prune_if_last_read_was_stale();
   this_run().atomics().access({.address = address,
                                .size = size,
                                .kind = atomic_kind::wait,

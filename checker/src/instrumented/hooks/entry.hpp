@@ -15,11 +15,11 @@ using platform::entry_frame;
 }  // namespace fencepost::detail::instrumented
 
 // `inside` and `outside` are function addresses; they take integers and pointers only.
-#define FENCEPOST_HOOK(name, inside, outside)                           \
-  extern "C" {                                                          \
-  [[gnu::used]] constinit auto fencepost_hook_##name =                  \
-      ::fencepost::detail::platform::make_hook_record(inside, outside); \
-  }                                                                     \
+#define FENCEPOST_HOOK(name, inside, outside)                                  \
+  extern "C" {                                                                 \
+  [[gnu::used]] constinit auto fencepost_hook_##name =                         \
+      ::fencepost::detail::platform::make_hook_record(#name, inside, outside); \
+  }                                                                            \
   FENCEPOST_SWITCHING_SYMBOL(name, fencepost_hook_##name)
 
 // Calls the library's own function, whatever its parameters, if they are at most seven words.

@@ -8,27 +8,19 @@
 
 #include "instrumented/front_end.hpp"
 #include "instrumented/hooks/entry.hpp"
+#include "instrumented/reductions/retries.hpp"
 #include "instrumented/threads/spinning.hpp"
 
 namespace fencepost::detail::instrumented {
 namespace seam_hooks {
 namespace {
 
-// A fingerprint of the whole stack costs more than the operation, and few loops on the seam are raw
-// spins. So it is taken only once the call itself has recurred, which costs such a loop one turn.
-bool call_recurs(const void* address) {
-  thread_state& me = this_thread();
-  const std::uint64_t call =
-      reinterpret_cast<std::uintptr_t>(address) * 0x9e3779b97f4a7c15 + me.entry().return_address();
-  me.loops.note_read(call, this_execution().steps_taken());
-  return me.loops.repeated() != nullptr;
-}
-
-void before_read(const void* address, std::uint64_t operand, std::uint64_t expected) {
-  if ((!this_thread().only_replays && call_recurs(address)) ||
-      this_execution().replays_next(exact::operation::time_passes)) {
-    watch_for_loop({reinterpret_cast<std::uintptr_t>(address), operand, expected});
-  }
+// Returns whether it made a visit.
+bool before_read(const void* address, std::uint64_t operand, std::uint64_t expected) {
+  if (this_thread().only_replays && !this_execution().replays_next(exact::operation::time_passes))
+    return false;
+  watch_for_loop({reinterpret_cast<std::uintptr_t>(address), operand, expected});
+  return true;
 }
 
 void after_operation() {
@@ -44,12 +36,20 @@ void after_access(const void* address, std::size_t size, bool wrote) {
 
 atomic_outcome operate(const atomic_op& op) {
   const bool stores = op.kind == atomic_kind::store;
-  if (!stores) before_read(op.address, op.operand, op.expected);
+  const bool is_watched = !stores && before_read(op.address, op.operand, op.expected);
+  const hooked_read read{op, nullptr, true};
+  std::optional<retry_watch> retries;
+  if (is_watched && op.kind != atomic_kind::wait && !this_execution().is_sampling())
+    retries.emplace(read);
   const atomic_outcome outcome = this_execution().operate(op);
   after_access(op.address, op.type.size, stores || outcome.wrote);
-  if (stores || (outcome.wrote && this_execution().last_write().changed)) {
+  if (stores) {
+    this_thread().loops.stored(
+        {op.address, this_thread().entry().return_address(), this_execution().steps_taken()}, true);
+  } else if (outcome.wrote && this_execution().last_write().changed) {
     this_thread().loops.changed();
   }
+  if (retries) retries->finish(outcome);
   return outcome;
 }
 

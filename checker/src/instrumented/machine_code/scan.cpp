@@ -1,5 +1,7 @@
 #include "instrumented/machine_code/scan.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <limits>
 #include <map>
@@ -9,6 +11,7 @@
 #include "instrumented/machine_code/announcements.hpp"
 #include "instrumented/machine_code/users_objects.hpp"
 #include "platform/function_bounds.hpp"
+#include "platform/hook_shape.hpp"
 #include "platform/instructions.hpp"
 #include "platform/linkage_stubs.hpp"
 #include "platform/runtime_libraries.hpp"
@@ -51,6 +54,9 @@ class function_scanner {
     }
   }
 
+  // Those that only the sanitizer's pass inserts.
+  bool calls_hooks() const { return calls_hooks_; }
+
   // Compilers keep what they spill below the variables whose addresses they take.
   void finish() {
     if (lowest_taken_ == no_frame) return;
@@ -65,6 +71,9 @@ class function_scanner {
 
   void note_call(std::uintptr_t target) {
     read_before_write_.reset();
+    const platform::hook_shape* const shape = platform::hook_at(target);
+    calls_hooks_ = calls_hooks_ || (shape != nullptr && shape->role != platform::hook_role::other &&
+                                    target != reinterpret_cast<std::uintptr_t>(&sched_yield));
     const auto hook =
         hooks_.find(object_.path.empty() ? target : platform::past_linkage_stub(object_, target));
     if (hook == hooks_.end()) return announced_.other_call();
@@ -117,24 +126,44 @@ class function_scanner {
   std::vector<std::pair<unseen_instruction, std::intptr_t>> in_frame_;
   std::intptr_t lowest_taken_ = no_frame;
   bool has_hooks_ = false;
+  bool calls_hooks_ = false;
 };
 
 }  // namespace
 
-std::vector<unseen_instruction> scan_loaded_code() {
+scanned_program::scanned_program() {
   forget_constants();
   const hook_map hooks = find_access_hooks();
-  std::vector<unseen_instruction> found;
   for (const platform::loaded_object& object : users_objects(platform::loaded_objects())) {
     for (const platform::code_stretch code : platform::function_bounds(object)) {
       if (platform::checker_code().holds(code.range.start)) continue;
-      function_scanner scanner(object, hooks, found);
+      function_scanner scanner(object, hooks, unseen_);
       platform::decode_function(code, std::ref(scanner));
       scanner.finish();
+      if (code.is_one_function && scanner.calls_hooks()) hooked_functions_.push_back(code.range);
     }
   }
-  std::ranges::sort(found, {}, &unseen_instruction::address);
-  return found;
+  std::ranges::sort(unseen_, {}, &unseen_instruction::address);
+  std::ranges::sort(hooked_functions_, {}, &platform::address_range::start);
+}
+
+const unseen_instruction* scanned_program::unseen_at(std::uintptr_t address) const {
+  const auto found = std::ranges::lower_bound(unseen_, address, {}, &unseen_instruction::address);
+  return found != unseen_.end() && found->address == address ? &*found : nullptr;
+}
+
+std::optional<platform::address_range> scanned_program::hooked_function_at(
+    std::uintptr_t address) const {
+  const auto after =
+      std::ranges::upper_bound(hooked_functions_, address, {}, &platform::address_range::start);
+  return after != hooked_functions_.begin() && after[-1].holds(address) ? std::optional(after[-1])
+                                                                        : std::nullopt;
+}
+
+std::uint8_t scanned_program::first_byte_at(std::uintptr_t address) const {
+  const unseen_instruction* const found = unseen_at(address);
+  return found != nullptr ? found->breakpoint.covered_byte()
+                          : *reinterpret_cast<const std::uint8_t*>(address);
 }
 
 }  // namespace fencepost::detail::instrumented

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "platform/breakpoints.hpp"
+#include "platform/code_map.hpp"
 
 namespace fencepost::detail::instrumented {
 
@@ -26,8 +27,21 @@ struct unseen_instruction {
   bool among_hooks;       // an ordinary instruction of an instrumented function
 };
 
-// In the order of their addresses. No breakpoint may be set. Throws std::runtime_error if the
-// program's functions cannot be found.
-std::vector<unseen_instruction> scan_loaded_code();
+class scanned_program final : public platform::code_map {
+ public:
+  // No breakpoint may be set. Throws std::runtime_error if the program's functions cannot be found.
+  scanned_program();
+
+  // In the order of their addresses.
+  const std::vector<unseen_instruction>& unseen() const { return unseen_; }
+  const unseen_instruction* unseen_at(std::uintptr_t address) const;
+
+  std::optional<platform::address_range> hooked_function_at(std::uintptr_t address) const override;
+  std::uint8_t first_byte_at(std::uintptr_t address) const override;
+
+ private:
+  std::vector<unseen_instruction> unseen_;
+  std::vector<platform::address_range> hooked_functions_;
+};
 
 }  // namespace fencepost::detail::instrumented

@@ -119,7 +119,7 @@ class stopped_instruction {
   }
 
   void answer_clock() {
-    watch_for_loop({state_.fingerprint()});
+    watch_for_loop({state_.fingerprint()}, false);
     state_.answer_clock(next_, static_cast<std::uint64_t>(read_clock()));
   }
 

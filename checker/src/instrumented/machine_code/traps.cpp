@@ -22,16 +22,13 @@ namespace {
 // the program's real threads may be running in a copy.
 class watched_code {
  public:
-  watched_code(const std::vector<unseen_instruction>& scanned, watching level)
-      : scanned_(scanned), level_(level) {}
+  watched_code(const scanned_program& scanned, watching level) : scanned_(scanned), level_(level) {}
 
   const unseen_instruction* find(std::uintptr_t address) const {
-    const auto found =
-        std::ranges::lower_bound(scanned_, address, {}, &unseen_instruction::address);
-    return found != scanned_.end() && found->address == address ? &*found : nullptr;
+    return scanned_.unseen_at(address);
   }
 
-  bool is_for(const std::vector<unseen_instruction>& scanned, watching level) const {
+  bool is_for(const scanned_program& scanned, watching level) const {
     return &scanned == &scanned_ && level == level_;
   }
 
@@ -39,7 +36,7 @@ class watched_code {
   void set_breakpoints() const {
     const std::uintptr_t offsets = platform::page_size() - 1;
     std::uintptr_t last_page = 0;
-    for (const unseen_instruction& each : scanned_) {
+    for (const unseen_instruction& each : scanned_.unseen()) {
       if (each.needs > level_) continue;
       const std::uintptr_t page = each.address & ~offsets;
       if (page != std::exchange(last_page, page) && !platform::set_code_writable(page, true)) {
@@ -51,21 +48,17 @@ class watched_code {
   }
 
   void lift_breakpoints() const {
-    for (const unseen_instruction& each : scanned_) {
+    for (const unseen_instruction& each : scanned_.unseen()) {
       if (each.needs <= level_) each.breakpoint.lift();
     }
   }
 
-  platform::code_copier stopping_at_unseen = copier(false);
-  platform::code_copier stopping_at_all = copier(true);
+  platform::code_copier& stopping_at_unseen() { return stopping_at_unseen_; }
+  platform::code_copier& stopping_at_all() { return stopping_at_all_; }
 
  private:
   platform::code_copier copier(bool stops_at_all) {
-    const auto uncover = [this](std::uintptr_t address) -> std::optional<std::uint8_t> {
-      const unseen_instruction* const found = find(address);
-      return found != nullptr ? std::optional(found->breakpoint.covered_byte()) : std::nullopt;
-    };
-    return {uncover, [this, stops_at_all](const platform::instruction& next) -> const void* {
+    return {scanned_, [this, stops_at_all](const platform::instruction& next) -> const void* {
               const unseen_instruction* unseen = find(next.address);
               if (unseen != nullptr && unseen->needs > level_) unseen = nullptr;
               if (unseen == nullptr && (!stops_at_all || next.operands.empty())) return nullptr;
@@ -73,12 +66,15 @@ class watched_code {
             }};
   }
 
-  const std::vector<unseen_instruction>& scanned_;
+  const scanned_program& scanned_;
   watching level_;
   std::deque<stop_point> stops_;
+  platform::code_copier stopping_at_unseen_ = copier(false);
+  platform::code_copier stopping_at_all_ = copier(true);
 };
 
 struct sigaction earlier_handler;
+constinit const scanned_program* last_scan = nullptr;
 constinit watching present_level = watching::nothing;
 constinit std::atomic<watched_code*> present_code = nullptr;
 constinit std::atomic_flag copier_is_busy;
@@ -127,7 +123,7 @@ void on_trap(int number, siginfo_t* info, void* context) {
     unseen->breakpoint.lift();
     trap.resume_at(address);
   } else {
-    trap.resume_at(copy_by(code->stopping_at_unseen, address));
+    trap.resume_at(copy_by(code->stopping_at_unseen(), address));
   }
 }
 
@@ -143,7 +139,6 @@ void handle_traps() {
 }
 
 void watch(watching level) {
-  static constinit const std::vector<unseen_instruction>* scanned = nullptr;
   static constinit std::uint64_t scanned_generation = 0;
   const std::uint64_t generation = platform::loader_generation();
   if (level == present_level && generation == scanned_generation) return;
@@ -151,9 +146,10 @@ void watch(watching level) {
   if (std::exchange(present_level, watching::nothing) != watching::nothing)
     code->lift_breakpoints();
   if (level == watching::nothing) return;
-  if (generation != scanned_generation) scanned = new std::vector(scan_loaded_code());
+  if (generation != scanned_generation) last_scan = new scanned_program();
   scanned_generation = generation;
-  if (code == nullptr || !code->is_for(*scanned, level)) code = new watched_code(*scanned, level);
+  if (code == nullptr || !code->is_for(*last_scan, level))
+    code = new watched_code(*last_scan, level);
   present_code.store(code, std::memory_order_release);
   code->set_breakpoints();
   present_level = level;
@@ -172,10 +168,14 @@ unseen_code_traps::~unseen_code_traps() {
   if (outer_ == watching::nothing) watch(watching::nothing);
 }
 
+void lift_all_breakpoints() { watch(watching::nothing); }
+
+const platform::code_map& scanned_code() { return *last_scan; }
+
 void stop_at_accesses_after_hook() {
   const entry_frame& entry = this_thread().entry();
   watched_code& code = *present_code.load(std::memory_order_relaxed);
-  entry.return_to(copy_by(code.stopping_at_all, entry.return_address()));
+  entry.return_to(copy_by(code.stopping_at_all(), entry.return_address()));
 }
 
 }  // namespace fencepost::detail::instrumented

@@ -24,6 +24,12 @@ class unseen_code_traps {
   watching outer_;
 };
 
+// Until the next of those is made.
+void lift_all_breakpoints();
+
+// While one of those exists.
+const platform::code_map& scanned_code();
+
 // From a hook: has it return into a copy that stops at every access, announced or not.
 void stop_at_accesses_after_hook();
 

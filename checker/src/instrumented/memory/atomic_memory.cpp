@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "instrumented/front_end.hpp"
+#include "instrumented/machine_code/users_objects.hpp"
 #include "instrumented/memory/cut_words.hpp"
+#include "instrumented/reductions/retries.hpp"
 #include "instrumented/system/call.hpp"
 #include "instrumented/threads/spinning.hpp"
 #include "platform/stack.hpp"
@@ -47,10 +49,14 @@ atomic_outcome atomic_memory::access(const atomic_call& call) {
       kind == atomic_kind::strong_cas && std::exchange(hints.weak_cas_follows, false);
   if (marked_weak) kind = atomic_kind::weak_cas;
   const bool is_written = call.origin == order_origin::written;
-  if (kind != atomic_kind::store && !call.internal && (is_written || call.registers) &&
-      (!me.only_replays || execution_.replays_next(exact::operation::time_passes))) {
-    watch_for_loop({reinterpret_cast<std::uintptr_t>(call.address), operand,
-                    call.expected ^ call.registers.value_or(0)});
+  const bool is_watched = kind != atomic_kind::store && !call.internal &&
+                          (is_written || call.registers) &&
+                          (!me.only_replays || this_run().facts().has_bounded_spins() ||
+                           execution_.replays_next(exact::operation::time_passes));
+  if (is_watched) {
+    const std::uint64_t rest = call.registers.value_or(static_cast<std::uint64_t>(call.order));
+    watch_for_loop({reinterpret_cast<std::uintptr_t>(call.address), operand, call.expected, rest},
+                   !call.registers);
   }
   const place where = call.internal ? place{library_file, 1} : caller();
   const order_ref failure{call.failure.value_or(call.order), where, call.origin};
@@ -67,7 +73,10 @@ atomic_outcome atomic_memory::access(const atomic_call& call) {
   hints.races_as = call.races_as;
   const bool is_cut = this_run().facts().has_cut_words() && is_in_cut_word(call.address, call.size);
   const atomic_outcome outcome =
-      is_cut ? access_pieces(op, call.size) : access_whole(op, call.size);
+      is_cut ? access_pieces(op, call.size)
+      : is_watched && call.returns_in_register && kind != atomic_kind::wait && !marked_weak
+          ? access_foreseen(op, call)
+          : access_whole(op, call.size);
   hints.last_address = nullptr;
   hints.races_as = 0;
   hints.last_read = outcome.value;
@@ -83,6 +92,28 @@ atomic_outcome atomic_memory::access(const atomic_call& call) {
   return outcome;
 }
 
+[[gnu::noinline]] atomic_outcome atomic_memory::access_foreseen(const atomic_op& op,
+                                                                const atomic_call& call) {
+  if (execution_.is_sampling()) return access_whole(op, call.size);
+  const hooked_read read{op, call.expected_at, false};
+  bounded_spins& spins = this_run().spins();
+  if (this_run().facts().has_bounded_spins()) spins.before(read);
+  retry_watch retries(read);
+  const atomic_outcome outcome = access_whole(op, call.size);
+  retries.finish(outcome);
+  spins.after(read, outcome);
+  return outcome;
+}
+
+bool atomic_memory::has_only_reread_since(std::uint32_t step) {
+  const thread_state& me = this_thread();
+  return me.recent.holds_of_all_after(step, [&](const recent_accesses::access& made,
+                                                std::uint32_t before) {
+    return !made.writes && (is_constant(made.bytes.start) ||
+                            me.recent.has_read(made.bytes, before, execution_.last_release(step)));
+  });
+}
+
 atomic_outcome atomic_memory::access_whole(const atomic_op& op, std::size_t size) {
   thread_state& me = this_thread();
   me.atomics.size = size;
@@ -92,7 +123,12 @@ atomic_outcome atomic_memory::access_whole(const atomic_op& op, std::size_t size
   memory_.operation(op.address, size, wrote, op.order.where.line);
   if (!wrote) return outcome;
   const exact::completed_write write = execution_.last_write();
-  if (write.changed) me.loops.changed();
+  if (op.kind == atomic_kind::store) {
+    me.loops.stored({op.address, me.entry().return_address(), execution_.steps_taken()},
+                    write.changed);
+  } else if (write.changed) {
+    me.loops.changed();
+  }
   if (write.is_latest) {
     memory_.before_write(op.address, size);
     values_.copy_out(write.value, const_cast<void*>(op.address), size);

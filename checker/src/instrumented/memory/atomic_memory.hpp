@@ -29,6 +29,8 @@ struct atomic_call {
   order_origin origin = order_origin::written;
   std::uint8_t races_as = 0;                 // memory_access::tolerated and still_plain
   std::optional<std::uint64_t> registers{};  // see promoted_access.hpp
+  bool returns_in_register = false;          // as the sanitizer's hooks do, for up to 8 bytes
+  const void* expected_at = nullptr;         // for one of those that returns whether it wrote
 };
 
 class atomic_memory final : public exact::memory_reader {
@@ -42,8 +44,10 @@ class atomic_memory final : public exact::memory_reader {
   value_table& values() { return values_; }
 
   std::optional<exact::object_in_memory> object_at(const void* address, value_type type) override;
+  bool has_only_reread_since(std::uint32_t step) override;
 
  private:
+  atomic_outcome access_foreseen(const atomic_op& op, const atomic_call& call);
   atomic_outcome access_whole(const atomic_op& op, std::size_t size);
   void require_initialised(const atomic_call& call, std::uint64_t value);
 

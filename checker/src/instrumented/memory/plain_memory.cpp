@@ -29,6 +29,7 @@ bool is_in_storage_of_another_thread(const void* address) {
 }  // namespace
 
 void plain_memory::begin_run() {
+  conduct_.begin_run();
   undo_.undo();
   shadow_.clear();
   lives_.begin_run();
@@ -71,8 +72,19 @@ inline bool plain_memory::record_quickly(const void* address, std::size_t size, 
   this_thread().loops.before_write(address, size);
 }
 
+inline void plain_memory::note_shared(const void* address, std::size_t size, bool writes) {
+  thread_state& me = this_thread();
+  const platform::address_range bytes{reinterpret_cast<std::uintptr_t>(address), size};
+  if (is_on_own_stack(address) && bytes.start + size <= me.frames.lowest_watched) return;
+  me.recent.add({bytes, execution_.steps_taken(), writes});
+  if (conduct_.is_kept()) [[unlikely]] {
+    conduct_.add_access(execution_.current_thread(), bytes, writes);
+  }
+}
+
 inline void plain_memory::note_effects(const void* address, std::size_t size, std::uint8_t kind) {
   const bool writes = (kind & memory_access::writes) != 0;
+  note_shared(address, size, writes);
   if (is_on_own_stack(address)) return;
   if (writes || model_memory::contains(address)) execution_.set_after_plain_access(true);
   if (writes) before_shared_write(address, size);
@@ -111,7 +123,9 @@ bool plain_memory::expect_if_promoted(const void* address, std::size_t size, std
   if (me.plain_budget < 0) {
     // A few looks in a row, so that a turn of the loop fits between two of them.
     if (me.plain_budget < -64) me.plain_budget = thread_state::plain_accesses_between_looks;
-    if ((kind & memory_access::writes) == 0) watch_for_loop_on(address);
+    // With the size, it is not taken for the visit of a call that has just read its object.
+    if ((kind & memory_access::writes) == 0)
+      watch_for_loop({reinterpret_cast<std::uintptr_t>(address), size, 0});
   }
   record(address, size, kind, me.entry().return_address());
   note_effects(address, size, kind);
@@ -143,11 +157,12 @@ void plain_memory::unseen_access(const void* address, std::size_t size, std::uin
                                  std::uintptr_t code, bool is_own_storage) {
   if (promotions_.assumes_x86()) {
     promotions_.look_for_polling(address, size, kind, code);
-  } else if (!is_own_storage && ++this_thread().unseen_accesses > most_unseen_accesses) {
+  } else if (!is_own_storage &&
+             this_thread().polling.count_access(execution_.steps_taken()) > most_unseen_accesses) {
     const ordinary_heap scope;
     execution_.give_up(fmt::format(
-        "code that was not compiled for the checker made more than {} memory accesses on one "
-        "thread, the last at {}. --assume-x86 gives such code the meaning that it has on x86-64",
+        "code that was not compiled for the checker made more than {} memory accesses in a "
+        "row, the last at {}. --assume-x86 gives such code the meaning that it has on x86-64",
         most_unseen_accesses, name_code(code)));
   }
   if (is_unmodified_program && is_in_storage_of_another_thread(address)) {
@@ -155,6 +170,7 @@ void plain_memory::unseen_access(const void* address, std::size_t size, std::uin
   }
   record(address, size, kind, code);
   if (promotions_.assumes_x86()) check_alive(address, code);
+  note_shared(address, size, (kind & memory_access::writes) != 0);
   if ((kind & memory_access::writes) == 0) return;
   undo_.before_write(address, size);
   if (!is_on_own_stack(address)) this_thread().loops.before_write(address, size);

@@ -10,6 +10,7 @@
 #include "instrumented/memory/promotion.hpp"
 #include "instrumented/memory/shadow.hpp"
 #include "instrumented/memory/undo_log.hpp"
+#include "instrumented/reductions/conduct_log.hpp"
 
 namespace fencepost::detail::instrumented {
 
@@ -33,12 +34,17 @@ class plain_memory {
   void unseen_access(const void* address, std::size_t size, std::uint8_t kind, std::uintptr_t code,
                      bool is_own_storage);
   // For a write that is no access of the model's, but must be undone.
-  void before_write(const void* address, std::size_t size) { undo_.before_write(address, size); }
+  void before_write(const void* address, std::size_t size) {
+    undo_.before_write(address, size);
+    if (conduct_.is_kept())
+      conduct_.take_values_in({reinterpret_cast<std::uintptr_t>(address), size});
+  }
   void freeing(const void* block, std::size_t size, place where);
   // The life of these bytes ends, which counts as a write that nothing may follow.
   void check_end_of(const void* block, std::size_t size, place where);
   // A freed block has been allocated again, which writes it.
   void reused(const void* block, std::size_t size, place where);
+  conduct_log& conduct() { return conduct_; }
   lifetimes& lives() { return lives_; }
 
  private:
@@ -47,6 +53,7 @@ class plain_memory {
   void record(const void* address, std::size_t size, std::uint8_t kind, std::uintptr_t code);
   void access_slowly(const void* address, std::size_t size, std::uint8_t kind);
   bool expect_if_promoted(const void* address, std::size_t size, std::uint8_t kind);
+  void note_shared(const void* address, std::size_t size, bool writes);
   void check_alive(const void* address, std::uintptr_t code);
   void note_effects(const void* address, std::size_t size, std::uint8_t kind);
   void before_shared_write(const void* address, std::size_t size);
@@ -63,6 +70,7 @@ class plain_memory {
   lifetimes lives_{execution_};
   shadow shadow_;
   undo_log undo_;
+  conduct_log conduct_;
 };
 
 }  // namespace fencepost::detail::instrumented

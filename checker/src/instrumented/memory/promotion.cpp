@@ -61,9 +61,8 @@ void promotion::look_for_polling(const void* address, std::size_t size, std::uin
   constexpr std::uint32_t patience = 20'000;
   constexpr std::uint32_t turn = 251;  // a prime, so that each access of a loop gets its turn
   polling_watch& watch = this_thread().polling;
-  if (std::exchange(watch.steps, execution_.steps_taken()) != watch.steps) watch.accesses = 0;
-  if (++watch.accesses < patience || (kind & memory_access::writes) != 0 || size > 8 ||
-      execution_.unjoined() == 0) {
+  if (watch.count_access(execution_.steps_taken()) < patience ||
+      (kind & memory_access::writes) != 0 || size > 8 || execution_.unjoined() == 0) {
     return;
   }
   polling_watch::read made{code, address, 0};

@@ -3,10 +3,12 @@
 #include <array>
 
 #include "exact/locks.hpp"
+#include "instrumented/reductions/retries.hpp"
 #include "instrumented/system/call.hpp"
 #include "instrumented/system/clock.hpp"
 #include "instrumented/system/holds.hpp"
 #include "instrumented/system/mutex.hpp"
+#include "instrumented/threads/spinning.hpp"
 
 namespace fencepost::detail::instrumented {
 namespace {
@@ -58,15 +60,26 @@ int wait_on_condition(pthread_cond_t* condition, pthread_mutex_t* mutex, const t
   const hold* const held = own_hold_of(mutex);
   if (held == nullptr && reports_errors(mutex)) return EPERM;
   require_same_mutex(condition, mutex);
-  this_thread().loops.changed();
+  this_run().facts().note_use_of_mutex(false);
+  note_visit({reinterpret_cast<std::uintptr_t>(condition)});
   // A wait undoes only one of a recursive mutex's locks, so the mutex may stay held.
   const bool stays_held = held != nullptr && held->depth > 1;
   const void* const released = stays_held ? kernel_word_of(mutex) : mutex;
   if (stays_held) exact::lock(this_execution(), released, caller());
   // Its hold stands meanwhile, since a mutex may not be destroyed while a wait is to lock it again.
-  const bool timed_out =
-      this_run().wait_for_signal(condition, released, deadline != nullptr, caller());
+  const bool is_timed = deadline != nullptr;
+  const bool timed_out = exact::wait_for_signal(
+      this_execution(),
+      {condition, released, is_timed, this_run().context().model.spurious != 0,
+       is_timed ? nullptr : is_spurious_wake_needless},
+      caller());
   if (stays_held) exact::unlock(this_execution(), released, caller());
+  this_thread().loops.changed();
+  if (!timed_out) {
+    // This visit is only for a later wait to look back at, and is never a turn of a spin loop.
+    note_visit({});
+    note_locked(released);
+  }
   return timed_out ? time_out_at(deadline) : 0;
 }
 

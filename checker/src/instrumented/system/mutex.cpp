@@ -81,8 +81,10 @@ int unlock_spin(int* lock) {
 
 bool acquire_bare_lock(const void* lock, locking how) {
   watch_for_loop_on(lock);
+  if (how != locking::waits) this_run().facts().note_use_of_mutex(true);
   if (how == locking::waits) {
     exact::lock(this_execution(), lock, caller());
+    note_locked(lock);
   } else if (!exact::try_lock(this_execution(), lock, how == locking::tries_weakly, caller())) {
     return false;
   }

@@ -4,6 +4,7 @@
 #include <system_error>
 #include <utility>
 
+#include "instrumented/reductions/foresight.hpp"
 #include "platform/stack.hpp"
 #include "platform/thread_pointer.hpp"
 
@@ -63,9 +64,10 @@ void thread_lifecycle::begin_thread(const void* frame) {
     if (me.deepest == nullptr) me.deepest = me.users_stack_top - 1024;
     platform::clear_stack_down_to(me.deepest);
   }
-  me.loops.start();
+  me.loops.start(execution_.reduces() ? &foresight::of_program().live() : nullptr);
+  me.recent.clear();
+  me.labels.clear();
   me.plain_budget = thread_state::plain_accesses_between_looks;
-  me.unseen_accesses = 0;
   me.atomics = {};
   me.expected = {};
   me.polling = {};
@@ -153,6 +155,7 @@ void thread_lifecycle::start_team(exact::team& started) {
 void thread_lifecycle::join_team(exact::team& joined, place where) {
   this_thread().loops.changed();
   execution_.join(joined, where);
+  memory_.conduct().take_values();
   if (execution_.unjoined() == 0) memory_.forget_accesses();
 }
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "exact/front_end.hpp"
@@ -12,6 +13,7 @@
 #include "instrumented/memory/expected_accesses.hpp"
 #include "instrumented/memory/thread_storage.hpp"
 #include "instrumented/threads/loop_watch.hpp"
+#include "instrumented/threads/recent_accesses.hpp"
 #include "platform/address_range.hpp"
 #include "runtime/model_memory.hpp"
 
@@ -58,7 +60,7 @@ struct frame_watch {
   bool has_fibers = false;  // whose stacks may lie within its own, so that no return tells anything
 };
 
-// For promotion::look_for_polling().
+// Counts the accesses without hooks that a thread makes in a row.
 struct polling_watch {
   struct read {
     std::uintptr_t code = 0;
@@ -67,6 +69,11 @@ struct polling_watch {
 
     bool operator==(const read&) const = default;
   };
+
+  std::uint32_t count_access(std::uint32_t steps_taken) {
+    if (std::exchange(steps, steps_taken) != steps_taken) accesses = 0;
+    return ++accesses;
+  }
 
   std::uint32_t steps = 0;
   std::uint32_t accesses = 0;  // since it had taken that many
@@ -83,8 +90,9 @@ struct thread_state {
   const std::byte* deepest = nullptr;          // of its stack, in any run
   bool only_replays = false;  // the graph has all its steps, so no loop of its can be new
   loop_watch loops;
+  recent_accesses recent;
+  std::vector<std::uint64_t> labels;  // hashes of those that it has reached
   std::int64_t plain_budget = 0;
-  std::uint32_t unseen_accesses = 0;
   atomic_hints atomics;
   expected_accesses expected;
   polling_watch polling;

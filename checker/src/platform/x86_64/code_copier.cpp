@@ -120,7 +120,7 @@ class code_copier::writer {
 
   bool decode(std::uintptr_t address) {
     const auto* const code = reinterpret_cast<const std::uint8_t*>(address);
-    bytes_[0] = copier_.uncover_(address).value_or(code[0]);
+    bytes_[0] = copier_.code_.first_byte_at(address);
     // The next page is read only if the instruction goes on there.
     const std::size_t on_page = page_size() - address % page_size();
     for (const std::size_t size : {std::min(on_page, bytes_.size()), bytes_.size()}) {

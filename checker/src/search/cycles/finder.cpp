@@ -1,5 +1,7 @@
 #include "search/cycles/finder.hpp"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "search/cycles/candidates.hpp"
@@ -8,6 +10,18 @@
 #include "search/cycles/variations.hpp"
 
 namespace fencepost::detail::exact {
+namespace {
+
+// Without this a CAS loop would be offered one more spurious failure for ever. One above the limit
+// is let through, since a failure may turn out to be a real one once the values have settled.
+bool fails_too_often(const core& proposed, std::uint32_t spurious_limit) {
+  std::array<std::uint32_t, thread_numbers> failures{};
+  return std::ranges::any_of(proposed.steps, [&](const core_step& step) {
+    return step.is_read() && step.variant != 0 && ++failures[step.thread] > spurious_limit + 1;
+  });
+}
+
+}  // namespace
 
 bool local_core_queue::add(std::uint64_t identity, std::string_view core) {
   if (added_.insert(identity).second) waiting_.emplace_back(core);
@@ -31,8 +45,8 @@ core_finder::progress core_finder::look_at(const event& write, runner& model) {
   while (!proposed_.empty()) {
     core next = std::move(proposed_.back());
     proposed_.pop_back();
-    if (!restrict_to_cycles(next) || !order_to_run(next) ||
-        !tried_.insert(identity_with_values(next)).second)
+    if (fails_too_often(next, tree_.spurious_limit()) || !restrict_to_cycles(next) ||
+        !order_to_run(next) || !tried_.insert(identity_with_values(next)).second)
       continue;
     if (model.out_of_time()) return progress::out_of_time;
     std::optional<core> settled = judge().settle(std::move(next), model);
