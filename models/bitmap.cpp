@@ -1,6 +1,7 @@
 // Models of <fencepost/mark_bitmap.hpp> and <fencepost/paired_bitmap.hpp>.
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
 #include <fencepost/mark_bitmap.hpp>
 #include <fencepost/model.hpp>
@@ -162,6 +163,59 @@ FENCEPOST_MODEL(bitmap, paired_one_upgrade,
   check(marks.find_live(2, 32) == 2 && marks.count_strong_quiescent() == 1, "both marks are kept");
 }
 
+FENCEPOST_MODEL(bitmap, lies_over_callers_memory, .must_reach = {"first won", "second won"},
+                .check_leaks = true,
+                .claim =
+                    "Bitmaps that lie side by side in the caller's memory elect one marker each, "
+                    "and the cleared memory can serve again.") {
+  const auto region = fencepost::heap_region::of_indices(32);
+  std::array<std::uint64_t, 2> memory{};
+  {
+    mark_bitmap marks(region, {&memory[0], mark_bitmap::bytes_for(region)});
+    paired_bitmap pairs(region, {&memory[1], paired_bitmap::bytes_for(region)});
+    std::array<bool, 2> won{};
+    std::array<bool, 2> counted{};
+    parallel_n(2, [&](int self) {
+      won[self] = marks.mark(31);
+      counted[self] = pairs.mark_weak(0);
+    });
+    check(won[0] != won[1] && counted[0] != counted[1], "each bitmap has one winner");
+    check(marks.count_quiescent() == 1 && pairs.count_live_quiescent() == 1, "and one mark");
+    check(marks.words_address() == memory.data(), "the words are the caller's");
+    reach(won[0] ? "first won" : "second won");
+    marks.clear_quiescent();
+  }
+  mark_bitmap again(region, {memory.data(), sizeof memory});
+  check(again.mark(31), "the next bitmap starts empty");
+}
+
+FENCEPOST_MODEL(bitmap, two_markers_trace_each_object_once,
+                .claim =
+                    "Two threads that mark the same objects in two words, in opposite orders, "
+                    "trace each one once.") {
+  mark_bitmap marks(128);
+  std::array<fencepost::cell<int>, 2> traced{};
+  parallel_n(2, [&](int self) {
+    for (const int object : {self, 1 - self}) {
+      if (marks.mark(63 + object)) traced[object].set(traced[object].get() + 1);
+    }
+  });
+  for (const auto& times : traced) check(times.get() == 1, "each object is traced once");
+}
+
+FENCEPOST_MODEL(bitmap, three_markers_trace_each_object_once,
+                .claim =
+                    "Two threads that race for an object, beside a third that marks its neighbour, "
+                    "trace each one once.") {
+  mark_bitmap marks(64);
+  std::array<fencepost::cell<int>, 2> traced{};
+  parallel_n(3, [&](int self) {
+    const int object = self / 2;
+    if (marks.mark(62 + object)) traced[object].set(traced[object].get() + 1);
+  });
+  for (const auto& times : traced) check(times.get() == 1, "each object is traced once");
+}
+
 FENCEPOST_MODEL(bitmap, four_markers_trace_each_object_once, .engines = fencepost::engine::rc11,
                 .claim =
                     "Four threads that mark overlapping objects in two words trace each one "
@@ -188,16 +242,13 @@ FENCEPOST_MODEL(
   for (const auto& times : traced) check(times.get() == 1, "each object is traced once");
 }
 
-FENCEPOST_MODEL(bitmap, paired_four_markers, .must_reach = {"upgraded", "strong first"},
-                .engines = fencepost::engine::rc11,
-                .claim =
-                    "Among two weak and two strong markers, one counts the object and one "
-                    "traces it strongly.") {
+// Two strong markers race with the weak ones for one object.
+static void race_for_a_pair(int weak_markers) {
   paired_bitmap marks(32);
   fencepost::cell<int> counted{0};
   fencepost::cell<int> traced_strongly{0};
-  parallel_n(4, [&](int self) {
-    if (self < 2) {
+  parallel_n(weak_markers + 2, [&](int self) {
+    if (self < weak_markers) {
       if (marks.mark_weak(7)) counted.set(counted.get() + 1);
       return;
     }
@@ -208,6 +259,30 @@ FENCEPOST_MODEL(bitmap, paired_four_markers, .must_reach = {"upgraded", "strong 
     reach(result == strong_mark::first ? "strong first" : "upgraded");
   });
   check(counted.get() == 1 && traced_strongly.get() == 1, "each transition has one winner");
+}
+
+FENCEPOST_MODEL(
+    bitmap, paired_three_markers, .must_reach = {"upgraded", "strong first"},
+    .claim =
+        "Among a weak and two strong markers, one counts the object and one traces it strongly.") {
+  race_for_a_pair(1);
+}
+
+FENCEPOST_MODEL(bitmap, paired_four_markers, .must_reach = {"upgraded", "strong first"},
+                .engines = fencepost::engine::rc11,
+                .claim =
+                    "Among two weak and two strong markers, one counts the object and one "
+                    "traces it strongly.") {
+  race_for_a_pair(2);
+}
+
+FENCEPOST_MODEL(bitmap, misuse_memory_that_is_not_zero, .expect = "check",
+                .claim = "A bit that was left in the caller's memory is a mark that nobody won.") {
+  std::uint64_t memory = 1;
+  mark_bitmap marks(fencepost::heap_region::of_indices(64), {&memory, sizeof memory});
+  std::array<bool, 2> won{};
+  parallel_n(2, [&](int self) { won[self] = marks.mark(0); });
+  check(won[0] || won[1], "somebody traces the object");
 }
 
 FENCEPOST_MODEL(bitmap, misuse_loser_reads_object, .expect = "data-race",

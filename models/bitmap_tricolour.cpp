@@ -109,12 +109,58 @@ FENCEPOST_MODEL(bitmap, tricolour_search_skips_second_bits, .must_reach = {"foun
   check(marks.count_quiescent(colour::grey) == 2, "both neighbours are grey");
 }
 
+FENCEPOST_MODEL(bitmap, tricolour_lies_over_callers_memory, .must_reach = {"grey"},
+                .claim = "Over the caller's memory, a thread that sees grey sees the object.") {
+  std::array<std::uint64_t, 2> memory{};
+  tricolour_bitmap marks(fencepost::heap_region::of_indices(two_words),
+                         {memory.data(), sizeof memory});
+  fencepost::cell<int> object{0};
+  parallel(
+      [&] {
+        object.set(7);
+        check(marks.shade(guarded + 1), "the object starts white");
+      },
+      [&] {
+        if (marks.colour_of(guarded + 1) == colour::white) return;
+        check(object.get() == 7, "a marked object is whole");
+        reach("grey");
+      });
+}
+
 FENCEPOST_MODEL(bitmap, tricolour_raw_bit_keeps_neighbours,
                 .claim = "Setting a raw bit damages its own object's mark and no other.") {
   tricolour_bitmap marks(two_words);
   parallel([&] { marks.set_bit(1); }, [&] { check(marks.shade(2), "the neighbour is shaded"); });
   check(marks.colour_of(0) == colour::invalid && marks.colour_of(2) == colour::grey,
         "both changes are kept");
+}
+
+FENCEPOST_MODEL(bitmap, tricolour_two_tracers_take_work_from_bitmap,
+                .must_reach = {"child scanned by the other tracer"},
+                .claim =
+                    "Of two tracers that search for grey objects, one scans each, and sees the "
+                    "child that the other shaded whole.") {
+  constexpr std::size_t child = guarded - 2;
+  tricolour_bitmap marks(guarded + 2);
+  fencepost::cell<int> field{0};
+  fencepost::cell<int> scanner{0};
+  const auto trace = [&](int self) {
+    const auto found = marks.view().previous_mark(guarded, colour::grey).index;
+    if (!found || !marks.blacken(*found)) return;
+    check(*found == child && field.get() == 7 && scanner.get() == 0, "it is whole and unscanned");
+    scanner.set(self);
+  };
+  marks.shade(guarded);
+  parallel(
+      [&] {
+        marks.blacken(guarded);
+        field.set(7);
+        marks.shade(child);
+        trace(1);
+      },
+      [&] { trace(2); });
+  check(marks.count_quiescent(colour::black) == 2 && scanner.get() != 0, "both were scanned");
+  if (scanner.get() == 2) reach("child scanned by the other tracer");
 }
 
 FENCEPOST_MODEL(bitmap, tricolour_tracers_take_work_from_bitmap,

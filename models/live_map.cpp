@@ -1,4 +1,5 @@
 // Models of <fencepost/live_map.hpp>.
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -121,6 +122,17 @@ FENCEPOST_MODEL(
   parallel([&] { race(0); }, [&] { race(1); }, [&] { page.mark_first(stale_page::far); });
   check((results[0] == strong_mark::first) != (results[1] == strong_mark::first), "one wins");
   page.check_live({stale_page::near_stale, stale_page::far});
+}
+
+FENCEPOST_MODEL(live_map, lies_over_callers_memory,
+                .claim = "Over the caller's memory, segments cleared at once keep their marks.") {
+  std::array<std::uint64_t, 2> memory{};
+  fencepost::live_map map(64, {memory.data(), sizeof memory});
+  map.add_live(1, {});
+  parallel([&] { check(map.mark_weak(1, 31), "the first segment starts empty"); },
+           [&] { check(map.mark_weak(1, 32), "and so does the second"); });
+  check(map.strength(1, 31) == mark_strength::weak && map.strength(1, 32) == mark_strength::weak,
+        "both marks are kept");
 }
 
 FENCEPOST_MODEL(live_map, overlapping_cycles_race, .expect = "data-race",

@@ -27,6 +27,7 @@
 #include <string>
 
 #include <fencepost/colour/globals.hpp>
+#include <fencepost/failure.hpp>
 #include <fencepost/sync.hpp>
 
 namespace fencepost {
@@ -41,7 +42,7 @@ struct colour_options {
 // Throws std::invalid_argument for an empty heap, or one that 44 bits cannot address.
 constexpr int offset_bits_for(std::uint64_t max_heap_bytes) {
   if (max_heap_bytes == 0 || max_heap_bytes > std::uint64_t{1} << 44) {
-    throw std::invalid_argument("colour state: the heap must have 1 to 2^44 bytes");
+    detail::fail<std::invalid_argument>("colour state: the heap must have 1 to 2^44 bytes");
   }
   return std::clamp(static_cast<int>(std::bit_width(16 * max_heap_bytes - 1)), 42, 44);
 }
@@ -149,7 +150,7 @@ class colour_state {
  private:
   static const colour_options& validated(const colour_options& options) {
     const auto demand = [](bool holds, const char* message) {
-      if (!holds) throw std::invalid_argument(std::string("colour state: ") + message);
+      if (!holds) detail::fail<std::invalid_argument>(std::string("colour state: ") + message);
     };
     demand(options.offset_bits >= 1 && options.offset_bits <= 60, "offset_bits must be 1 to 60");
     demand(std::has_single_bit(options.small_alignment), "small_alignment must be a power of two");
@@ -159,20 +160,20 @@ class colour_state {
   }
 
   std::uint64_t checked_offset(std::uint64_t offset) const {
-    if (offset > offset_mask_) throw_too_wide(offset);
+    if (offset > offset_mask_) fail_too_wide(offset);
     return offset;
   }
 
-  [[noreturn, gnu::cold, gnu::noinline]] void throw_too_wide(std::uint64_t offset) const {
-    throw std::out_of_range("colour state: offset " + std::to_string(offset) + " exceeds " +
-                            std::to_string(offset_mask_));
+  [[noreturn, gnu::cold, gnu::noinline]] void fail_too_wide(std::uint64_t offset) const {
+    detail::fail<std::out_of_range>("colour state: offset " + std::to_string(offset) + " exceeds " +
+                                    std::to_string(offset_mask_));
   }
 
   void expect_phase(collector_phase expected, const char* call) const {
     if (phase() == expected) return;
-    throw std::logic_error("colour state: " + std::string(call) + " needs phase " +
-                           std::string(name_of(expected)) + ", not " +
-                           std::string(name_of(phase())));
+    detail::fail<std::logic_error>("colour state: " + std::string(call) + " needs phase " +
+                                   std::string(name_of(expected)) + ", not " +
+                                   std::string(name_of(phase())));
   }
 
   std::uint64_t bad_when(std::uint64_t good) const noexcept { return metadata_mask_ & ~good; }

@@ -22,6 +22,7 @@
 #include <stdexcept>
 #include <string>
 
+#include <fencepost/failure.hpp>
 #include <fencepost/forwarding/page_references.hpp>
 #include <fencepost/sync.hpp>
 
@@ -35,8 +36,18 @@ class forwarding_table {
   static constexpr std::size_t max_index = (std::size_t{1} << (64 - index_shift)) - 1;
   static constexpr std::uint64_t max_offset = (std::uint64_t{1} << (index_shift - 1)) - 1;
 
-  // Throws std::invalid_argument for more objects than there are indices.
+  // Throws std::invalid_argument for more objects than there are indices. This form owns its
+  // entries, and throws std::bad_alloc if there is no room for them.
   explicit forwarding_table(std::size_t live_objects) : entries_(capacity_for(live_objects)) {}
+
+  // Keeps its entries in the caller's memory, and touches none of it yet. Throws
+  // std::invalid_argument if that is null, misaligned or smaller than bytes_for(live_objects).
+  forwarding_table(std::size_t live_objects, zeroed_memory memory)
+      : entries_(capacity_for(live_objects), memory) {}
+
+  static std::size_t bytes_for(std::size_t live_objects) {
+    return atomic_words::bytes_for(capacity_for(live_objects));
+  }
 
   std::size_t capacity() const noexcept { return entries_.size(); }
   page_references& page() noexcept { return page_; }
@@ -86,8 +97,8 @@ class forwarding_table {
       // Entries are written once, so this acquires the very entry that defeated the CAS.
       if (index_in(empty) == index) return offset_in(read(position));
     }
-    throw std::length_error("forwarding table: all " + std::to_string(capacity()) +
-                            " entries are in use");
+    detail::fail<std::length_error>("forwarding table: all " + std::to_string(capacity()) +
+                                    " entries are in use");
   }
 
   // The entry at which probing for the index starts.
@@ -105,21 +116,22 @@ class forwarding_table {
 
   static std::size_t capacity_for(std::size_t live_objects) {
     if (live_objects > max_index + 1) {
-      throw std::invalid_argument("forwarding table: " + std::to_string(live_objects) +
-                                  " objects, and a page may have " + std::to_string(max_index + 1));
+      detail::fail<std::invalid_argument>("forwarding table: " + std::to_string(live_objects) +
+                                          " objects, and a page may have " +
+                                          std::to_string(max_index + 1));
     }
     return std::bit_ceil(2 * std::max<std::size_t>(live_objects, 1));
   }
 
   static void check_limit(const char* what, std::uint64_t value, std::uint64_t limit) {
-    if (value > limit) throw_above(what, value, limit);
+    if (value > limit) fail_above(what, value, limit);
   }
 
-  [[noreturn, gnu::cold, gnu::noinline]] static void throw_above(const char* what,
-                                                                 std::uint64_t value,
-                                                                 std::uint64_t limit) {
-    throw std::out_of_range("forwarding table: " + std::string(what) + " " + std::to_string(value) +
-                            " exceeds " + std::to_string(limit));
+  [[noreturn, gnu::cold, gnu::noinline]] static void fail_above(const char* what,
+                                                                std::uint64_t value,
+                                                                std::uint64_t limit) {
+    detail::fail<std::out_of_range>("forwarding table: " + std::string(what) + " " +
+                                    std::to_string(value) + " exceeds " + std::to_string(limit));
   }
 
   static std::size_t index_in(std::uint64_t entry) noexcept { return entry >> index_shift; }
@@ -137,8 +149,8 @@ class forwarding_table {
   // The failed retain() has acquired every insertion, so this search cannot miss one.
   std::uint64_t find_in_released_page(std::size_t index) const {
     if (const std::optional<std::uint64_t> moved = find(index)) return *moved;
-    throw std::logic_error("forwarding table: the page was released, and object " +
-                           std::to_string(index) + " was never forwarded");
+    detail::fail<std::logic_error>("forwarding table: the page was released, and object " +
+                                   std::to_string(index) + " was never forwarded");
   }
 
   atomic_words entries_;

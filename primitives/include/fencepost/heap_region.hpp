@@ -11,18 +11,20 @@
 #include <stdexcept>
 #include <string>
 
+#include <fencepost/failure.hpp>
+
 namespace fencepost {
 
 namespace detail {
 
 // Out of line, so that a bounds check costs a hot path one comparison.
-[[noreturn, gnu::cold, gnu::noinline]] inline void throw_outside(const char* what,
-                                                                 std::uint64_t value,
-                                                                 std::uint64_t first,
-                                                                 std::uint64_t end) {
-  throw std::out_of_range("mark bitmap: " + std::string(what) + " " + std::to_string(value) +
-                          " is outside [" + std::to_string(first) + ", " + std::to_string(end) +
-                          ")");
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_outside(const char* what,
+                                                                std::uint64_t value,
+                                                                std::uint64_t first,
+                                                                std::uint64_t end) {
+  detail::fail<std::out_of_range>("mark bitmap: " + std::string(what) + " " +
+                                  std::to_string(value) + " is outside [" + std::to_string(first) +
+                                  ", " + std::to_string(end) + ")");
 }
 
 }  // namespace detail
@@ -68,7 +70,7 @@ class heap_region {
 
   std::size_t index_at(const void* object) const {
     const auto address = reinterpret_cast<std::uintptr_t>(object);
-    if (!covers(address)) detail::throw_outside("address", address, begin_, end());
+    if (!covers(address)) detail::fail_outside("address", address, begin_, end());
     return (address - begin_) >> shift_;
   }
 
@@ -78,17 +80,17 @@ class heap_region {
   }
 
   void check_index(std::size_t index) const {
-    if (index >= size_) detail::throw_outside("index", index, 0, size_);
+    if (index >= size_) detail::fail_outside("index", index, 0, size_);
   }
 
   void check_range(std::size_t first, std::size_t last) const {
-    if (last > size_) detail::throw_outside("range end", last, 0, size_ + 1);
-    if (first > last) detail::throw_outside("range start", first, 0, last + 1);
+    if (last > size_) detail::fail_outside("range end", last, 0, size_ + 1);
+    if (first > last) detail::fail_outside("range start", first, 0, last + 1);
   }
 
  private:
   static void demand(bool holds, const char* message) {
-    if (!holds) throw std::invalid_argument(std::string("heap region: ") + message);
+    if (!holds) detail::fail<std::invalid_argument>(std::string("heap region: ") + message);
   }
 
   std::uintptr_t begin_;

@@ -25,6 +25,7 @@
 #include <string>
 
 #include <fencepost/bitmap/bit_range.hpp>
+#include <fencepost/failure.hpp>
 #include <fencepost/paired_bitmap.hpp>
 #include <fencepost/sync.hpp>
 
@@ -46,9 +47,16 @@ class live_map {
   static constexpr std::size_t max_segments = 64;
 
   // `size` counts the places where an object may start. Throws std::invalid_argument if it is zero.
-  explicit live_map(std::size_t size)
-      : bits_(size),
-        segment_size_(word_slots * detail::words_for(size, word_slots * max_segments)) {}
+  // This form owns its marks, and throws std::bad_alloc if there is no room for them.
+  explicit live_map(std::size_t size) : bits_(size) {}
+
+  // Keeps its marks in the caller's memory, and touches none of it yet. Throws
+  // std::invalid_argument if that is null, misaligned or smaller than bytes_for(size).
+  live_map(std::size_t size, zeroed_memory memory) : bits_(heap_region::of_indices(size), memory) {}
+
+  static std::size_t bytes_for(std::size_t size) {
+    return paired_bitmap::bytes_for(heap_region::of_indices(size));
+  }
 
   std::size_t size() const noexcept { return bits_.size(); }
 
@@ -119,17 +127,18 @@ class live_map {
     // Acquires the reset from "live_map.cycle.publish".
     const std::uint64_t seen = cycle_.load(order<"live_map.cycle.read", std::memory_order_acquire>);
     if (wanted == never || wanted == resetting || (seen > wanted && seen != resetting)) {
-      throw_bad_cycle(wanted, seen);
+      fail_bad_cycle(wanted, seen);
     }
     return seen;
   }
 
-  [[noreturn, gnu::cold, gnu::noinline]] static void throw_bad_cycle(std::uint64_t wanted,
-                                                                     std::uint64_t seen) {
+  [[noreturn, gnu::cold, gnu::noinline]] static void fail_bad_cycle(std::uint64_t wanted,
+                                                                    std::uint64_t seen) {
     const std::string subject = "live map: cycle " + std::to_string(wanted);
     if (wanted == never || wanted == resetting)
-      throw std::invalid_argument(subject + " is reserved");
-    throw std::logic_error(subject + " is over; the map is in cycle " + std::to_string(seen));
+      detail::fail<std::invalid_argument>(subject + " is reserved");
+    detail::fail<std::logic_error>(subject + " is over; the map is in cycle " +
+                                   std::to_string(seen));
   }
 
   bool is_current(std::uint64_t cycle) const { return read_cycle(cycle) == cycle; }
@@ -184,7 +193,7 @@ class live_map {
   }
 
   paired_bitmap bits_;
-  std::size_t segment_size_;
+  std::size_t segment_size_ = word_slots * detail::words_for(size(), word_slots* max_segments);
   atomic<std::uint64_t> cycle_{never};
   atomic<std::uint64_t> claimed_{0};  // a bit for each segment that somebody has begun to clear
   atomic<std::uint64_t> cleared_{0};

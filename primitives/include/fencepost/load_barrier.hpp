@@ -27,6 +27,7 @@
 #include <type_traits>
 
 #include <fencepost/colour_state.hpp>
+#include <fencepost/failure.hpp>
 #include <fencepost/sync.hpp>
 
 namespace fencepost {
@@ -67,7 +68,7 @@ class load_barrier {
   coloured_pointer load_finalizable(reference_slot& slot,
                                     barrier_slow_path auto&& slow_path) const {
     if (colours_->phase() != collector_phase::mark) {
-      throw std::logic_error("load barrier: load_finalizable needs phase mark");
+      detail::fail<std::logic_error>("load barrier: load_finalizable needs phase mark");
     }
     const std::uint64_t finalizable = colours_->finalizable_mask();
     return pass(slot, colours_->bad_mask() & ~finalizable, colours_->good_mask() | finalizable,
@@ -78,7 +79,8 @@ class load_barrier {
   // colour for a weaker form of the pointer that it loaded, and would overwrite it.
   void store(reference_slot& slot, coloured_pointer pointer) const {
     if (pointer != 0 && (pointer & ~colours_->offset_mask()) != colours_->good_mask()) {
-      throw std::invalid_argument("load barrier: only null or a good pointer may be stored");
+      detail::fail<std::invalid_argument>(
+          "load barrier: only null or a good pointer may be stored");
     }
     // Releases the object to "barrier.load".
     slot.store(pointer, order<"barrier.store", std::memory_order_release>);

@@ -28,9 +28,18 @@ namespace fencepost::inline FENCEPOST_BUILD {
 
 class mark_bitmap {
  public:
-  explicit mark_bitmap(const heap_region& region)
-      : region_(region), words_(detail::words_for(region.size(), detail::word_bits)) {}
+  // These own their words, and throw std::bad_alloc if there is no room for them.
+  explicit mark_bitmap(const heap_region& region) : region_(region), words_(word_count(region)) {}
   explicit mark_bitmap(std::size_t bits) : mark_bitmap(heap_region::of_indices(bits)) {}
+
+  // Lies over the caller's memory, and touches none of it. Throws std::invalid_argument if that is
+  // null, misaligned or smaller than bytes_for(region).
+  mark_bitmap(const heap_region& region, zeroed_memory memory)
+      : region_(region), words_(word_count(region), memory) {}
+
+  static std::size_t bytes_for(const heap_region& region) noexcept {
+    return atomic_words::bytes_for(word_count(region));
+  }
 
   const heap_region& region() const noexcept { return region_; }
   std::size_t size() const noexcept { return region_.size(); }
@@ -141,6 +150,10 @@ class mark_bitmap {
   }
 
  private:
+  static std::size_t word_count(const heap_region& region) noexcept {
+    return detail::words_for(region.size(), detail::word_bits);
+  }
+
   static std::uint64_t bit_of(std::size_t index) noexcept {
     return std::uint64_t{1} << index % detail::word_bits;
   }

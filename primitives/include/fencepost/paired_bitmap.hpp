@@ -38,9 +38,18 @@ namespace fencepost::inline FENCEPOST_BUILD {
 
 class paired_bitmap {
  public:
-  explicit paired_bitmap(const heap_region& region)
-      : region_(region), words_(detail::words_for(region.size(), pairs_per_word)) {}
+  // These own their words, and throw std::bad_alloc if there is no room for them.
+  explicit paired_bitmap(const heap_region& region) : region_(region), words_(word_count(region)) {}
   explicit paired_bitmap(std::size_t pairs) : paired_bitmap(heap_region::of_indices(pairs)) {}
+
+  // Lies over the caller's memory, and touches none of it. Throws std::invalid_argument if that is
+  // null, misaligned or smaller than bytes_for(region).
+  paired_bitmap(const heap_region& region, zeroed_memory memory)
+      : region_(region), words_(word_count(region), memory) {}
+
+  static std::size_t bytes_for(const heap_region& region) noexcept {
+    return atomic_words::bytes_for(word_count(region));
+  }
 
   const heap_region& region() const noexcept { return region_; }
   std::size_t size() const noexcept { return region_.size(); }
@@ -110,6 +119,10 @@ class paired_bitmap {
  private:
   static constexpr std::size_t pairs_per_word = detail::word_bits / 2;
   static constexpr std::uint64_t pair_bits = 3;
+
+  static std::size_t word_count(const heap_region& region) noexcept {
+    return detail::words_for(region.size(), pairs_per_word);
+  }
 
   static std::size_t shift_of(std::size_t index) noexcept { return index % pairs_per_word * 2; }
 

@@ -24,6 +24,7 @@
 
 #include <fencepost/bitmap/bit_range.hpp>
 #include <fencepost/bitmap/tricolour_layout.hpp>
+#include <fencepost/failure.hpp>
 #include <fencepost/heap_region.hpp>
 #include <fencepost/sync.hpp>
 #include <fencepost/tricolour_view.hpp>
@@ -48,10 +49,20 @@ class tricolour_bitmap {
     const atomic_words* words_;
   };
 
+  // These own their words, and throw std::bad_alloc if there is no room for them.
   explicit tricolour_bitmap(const heap_region& region)
-      : region_(region), words_(detail::words_for(region.size(), layout::indices_per_word)) {}
+      : region_(region), words_(word_count(region)) {}
   explicit tricolour_bitmap(std::size_t granules)
       : tricolour_bitmap(heap_region::of_indices(granules)) {}
+
+  // Lies over the caller's memory, and touches none of it. Throws std::invalid_argument if that is
+  // null, misaligned or smaller than bytes_for(region).
+  tricolour_bitmap(const heap_region& region, zeroed_memory memory)
+      : region_(region), words_(word_count(region), memory) {}
+
+  static std::size_t bytes_for(const heap_region& region) noexcept {
+    return atomic_words::bytes_for(word_count(region));
+  }
 
   const heap_region& region() const noexcept { return region_; }
   std::size_t size() const noexcept { return region_.size(); }
@@ -127,8 +138,12 @@ class tricolour_bitmap {
   void clear_quiescent() { words_.write_plain(0, words_.size(), detail::fastest_kernels().clear); }
 
  private:
+  static std::size_t word_count(const heap_region& region) noexcept {
+    return detail::words_for(region.size(), layout::indices_per_word);
+  }
+
   atomic<std::uint64_t>& word_of_object(std::size_t index) {
-    if (index >= size() - 1) detail::throw_outside("object index", index, 0, size() - 1);
+    if (index >= size() - 1) detail::fail_outside("object index", index, 0, size() - 1);
     return words_[layout::word_index(index)];
   }
 
@@ -140,7 +155,7 @@ class tricolour_bitmap {
   template <class Visitor>
   void scan(colour wanted, Visitor visit) const {
     if (wanted != colour::black && wanted != colour::grey) {
-      throw std::invalid_argument("mark bitmap: only black and grey marks can be listed");
+      detail::fail<std::invalid_argument>("mark bitmap: only black and grey marks can be listed");
     }
     words_.read_plain(0, words_.size(), [&](detail::word_span words) {
       detail::for_each_nonzero(words, [&](std::size_t number, std::uint64_t word) {

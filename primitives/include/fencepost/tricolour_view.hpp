@@ -20,6 +20,7 @@
 #include <utility>
 
 #include <fencepost/bitmap/tricolour_layout.hpp>
+#include <fencepost/failure.hpp>
 #include <fencepost/heap_region.hpp>
 
 namespace fencepost {
@@ -140,7 +141,8 @@ class tricolour_view {
 
   static auto by_parity(colour wanted) {
     if (wanted != colour::black && wanted != colour::grey) {
-      throw std::invalid_argument("mark bitmap: a search for white or invalid needs starts_object");
+      detail::fail<std::invalid_argument>(
+          "mark bitmap: a search for white or invalid needs starts_object");
     }
     return [wanted](std::uint64_t bits) { return layout::marks(bits, wanted); };
   }

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <stdexcept>
 
+#include <fencepost/failure.hpp>
 #include <fencepost/sync.hpp>
 
 namespace fencepost::inline FENCEPOST_BUILD {
@@ -34,7 +35,7 @@ class page_references {
     // Releases the holder's reads and insertions to "forwarding.page.read". Every later change is a
     // read-modify-write, so the zero carries them all.
     if (count_.fetch_sub(1, order<"forwarding.page.release", std::memory_order_release>) <= 0) {
-      throw std::logic_error("page references: release() without a reference");
+      detail::fail<std::logic_error>("page references: release() without a reference");
     }
   }
 
