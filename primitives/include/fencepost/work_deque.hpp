@@ -90,12 +90,9 @@ class work_deque {
 
   // Returns nothing only if the deque and its overflow stack are empty.
   [[nodiscard]] std::optional<Item> pop() noexcept {
-    while (!overflow_.empty()) [[unlikely]] {
-        const Item item = overflow_.top();
-        overflow_.pop();
-        if (overflow_.empty() || !ring_.try_push(item)) return item;
-      }
-    return ring_.pop();
+    Item item{};
+    if (!pop_overflow(item) && !ring_.pop(item)) return std::nullopt;
+    return item;
   }
 
   std::size_t overflow_size() const noexcept { return overflow_.size(); }
@@ -103,7 +100,11 @@ class work_deque {
   // For any thread.
 
   // Returns nothing if it found no item that can be stolen. After a lost race it tries again.
-  [[nodiscard]] std::optional<Item> steal() noexcept { return ring_.steal(); }
+  [[nodiscard]] std::optional<Item> steal() noexcept {
+    Item item{};
+    if (!ring_.steal(item)) return std::nullopt;
+    return item;
+  }
 
   // Whether steal() would find nothing: exact while the deque is not changing, and a hint
   // otherwise.
@@ -114,6 +115,15 @@ class work_deque {
     auto slots = detail::try_make_array<atomic<Item>>(detail::checked_deque_capacity(capacity));
     if (slots == nullptr) detail::fail_for_memory();
     return slots;
+  }
+
+  // Moves items to the ring until it is full, and takes the next, or else the last.
+  bool pop_overflow(Item& item) noexcept {
+    if (overflow_.empty()) return false;
+    do {
+      item = overflow_.pop();
+    } while (!overflow_.empty() && ring_.try_push(item));
+    return true;
   }
 
   std::unique_ptr<atomic<Item>[]> owned_;

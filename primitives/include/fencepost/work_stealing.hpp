@@ -65,15 +65,24 @@ class work_stealing_set {
   template <class Visitor>
   void drain(std::size_t worker, Visitor&& visit) {
     work_deque<Item>& own = deque(worker);
-    do {
-      while (const std::optional<Item> item = take(worker, own)) visit(*item, own);
-    } while (!offer(worker, [] { return false; }));
+    for (;;) {
+      if (const std::optional<Item> item = own.pop()) [[likely]] {
+        visit(*item, own);
+      } else if (const std::optional<Item> stolen = steal(worker)) {
+        visit(*stolen, own);
+      } else if (offer(worker, [] { return false; })) {
+        return;
+      }
+    }
   }
 
   // The two steps of drain(), for a worker that has another source of work too.
 
   // An item of the worker's own, or else a stolen one. It does not wait.
-  [[nodiscard]] std::optional<Item> take(std::size_t worker) { return take(worker, deque(worker)); }
+  [[nodiscard]] std::optional<Item> take(std::size_t worker) {
+    if (const std::optional<Item> item = deque(worker).pop()) return *item;
+    return steal(worker);
+  }
 
   // Waits until the phase ends, and returns true; or returns false once there seems to be something
   // to steal, or sees_other_work() is true. That predicate only reads, and does not throw. A worker
@@ -102,13 +111,6 @@ class work_stealing_set {
   [[noreturn, gnu::cold, gnu::noinline]] void fail_for_worker(std::size_t worker) const {
     detail::fail<std::out_of_range>("work stealing: worker " + std::to_string(worker) +
                                     " is outside [0, " + std::to_string(workers()) + ")");
-  }
-
-  std::optional<Item> take(std::size_t worker, work_deque<Item>& own) noexcept {
-    if (const std::optional<Item> item = own.pop()) [[likely]] {
-      return *item;
-    }
-    return steal(worker);
   }
 
   // Each thief starts at its neighbour, which spreads them over the victims.

@@ -10,7 +10,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 
 #include <fencepost/padded.hpp>
@@ -29,56 +28,57 @@ class bounded_deque {
 
   // False if the ring is full.
   bool try_push(Item item) noexcept {
-    const index bottom = own_bottom_.get();
+    const index bottom = own_bottom();
     // Acquires from "deque.steal.take", so that a thief has read a slot before it is used again.
     if (bottom - top_->load(order<"deque.push.top", std::memory_order_acquire>) > mask_) {
       return false;
     }
     // The bottom publishes it. It is atomic because a thief whose CAS will fail may be reading it.
     slots_[bottom & mask_].store(item, order<"deque.slot.write", std::memory_order_relaxed>);
-    own_bottom_.set(bottom + 1);
     // Releases the slot, and whatever the item points to, to "deque.steal.bottom".
     bottom_.store(bottom + 1, order<"deque.push.bottom", std::memory_order_release>);
     return true;
   }
 
-  std::optional<Item> pop() noexcept {
-    const index last = own_bottom_.get() - 1;
+  // These two return false if they take nothing. GCC passes nested optionals through memory, which
+  // would make a pop several times slower.
+  bool pop(Item& item) noexcept {
+    const index last = own_bottom() - 1;
     // An old top is too low, which only leads to the check below or to a CAS that fails.
     index top = top_->load(order<"deque.pop.peek", std::memory_order_relaxed>);
     if (top >= last) [[unlikely]] {
-      return take_only_item(top, last);
+      return take_only_item(top, last, item);
     }
     // Hides the item from "deque.steal.bottom" before the top is read. It releases the others anew.
     bottom_.store(last, order<"deque.pop.bottom", std::memory_order_seq_cst>);
     // Sees every "deque.steal.take" that led a thief to this item before it was hidden.
     top = top_->load(order<"deque.pop.top", std::memory_order_seq_cst>);
     if (top < last) [[likely]] {
-      own_bottom_.set(last);
-      return read(last);
+      item = read(last);
+      return true;
     }
-    const std::optional<Item> item = take_only_item(top, last);
+    const bool won = take_only_item(top, last, item);
     // Releases to "deque.steal.bottom". The deque is empty whoever won, but a relaxed store could
     // overtake a CAS that fails, and be what leads the winner to the item.
     bottom_.store(last + 1, order<"deque.pop.restore", std::memory_order_release>);
-    return item;
+    return won;
   }
 
-  std::optional<Item> steal() noexcept {
+  bool steal(Item& item) noexcept {
     for (;;) {
       // Puts another thief's "deque.steal.take" before the next load, and acquires from
       // "deque.pop.take".
       index top = top_->load(order<"deque.steal.top", std::memory_order_seq_cst>);
       // Acquires the item, and sees "deque.pop.bottom" unless the owner sees this top.
-      if (top >= bottom_.load(order<"deque.steal.bottom", std::memory_order_seq_cst>)) return {};
+      if (top >= bottom_.load(order<"deque.steal.bottom", std::memory_order_seq_cst>)) return false;
       // After the CAS the owner may fill the slot again.
-      const Item item = read(top);
+      item = read(top);
       // Is ordered with "deque.pop.top", and releases the slot to "deque.push.top". A loser starts
       // again, and uses nothing that it read.
       if (top_->compare_exchange_strong(top, top + 1,
                                         order<"deque.steal.take", std::memory_order_seq_cst>,
                                         order<"deque.steal.lose", std::memory_order_relaxed>)) {
-        return item;
+        return true;
       }
     }
   }
@@ -92,26 +92,29 @@ class bounded_deque {
  private:
   using index = std::int64_t;
 
+  // Only the owner writes it, so the owner's reads race with nothing.
+  index own_bottom() const noexcept { return bottom_.load_plain(); }
+
   Item read(index at) const noexcept {
     // The owner wrote it, and a thief has acquired the bottom.
     return slots_[at & mask_].load(order<"deque.slot.read", std::memory_order_relaxed>);
   }
 
   // The owner competes for the last item as a thief does.
-  std::optional<Item> take_only_item(index top, index last) noexcept {
-    if (top > last) return {};
+  bool take_only_item(index top, index last, Item& item) noexcept {
+    if (top > last) return false;
     // Releases earlier pops to "deque.steal.top": with this top and an older bottom, a thief would
     // take their items again.
     if (!top_->compare_exchange_strong(top, top + 1,
                                        order<"deque.pop.take", std::memory_order_release>)) {
-      return {};
+      return false;
     }
-    return read(last);
+    item = read(last);
+    return true;
   }
 
   padded<atomic<index>> top_;
   atomic<index> bottom_{0};
-  cell<index> own_bottom_{0};  // the owner's copy
   atomic<Item>* slots_;
   index mask_;
 };

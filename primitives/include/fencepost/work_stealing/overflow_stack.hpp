@@ -28,14 +28,9 @@ class overflow_stack {
     return true;
   }
 
-  Item top() const noexcept {
+  Item pop() noexcept {
     assert(!empty());
-    return items_[size_ - 1];
-  }
-
-  void pop() noexcept {
-    assert(!empty());
-    --size_;
+    return items_[--size_];
   }
 
  private:
