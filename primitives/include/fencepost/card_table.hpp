@@ -59,11 +59,11 @@ class card_table {
   explicit card_table(const heap_region& heap, std::size_t card_bytes = default_card_bytes)
       : card_table(atomic_bytes(bytes_for(heap, card_bytes)), heap, card_bytes) {}
 
-  // Lies over the caller's memory, which must be zero and outlive it, and touches none of it.
+  // Lies over the caller's memory, which needs no alignment, and touches none of it.
   // Throws std::invalid_argument if that has fewer than bytes_for() bytes.
-  card_table(const heap_region& heap, std::span<std::byte> zeroed,
+  card_table(const heap_region& heap, zeroed_memory memory,
              std::size_t card_bytes = default_card_bytes)
-      : card_table(atomic_bytes(first_of(zeroed, bytes_for(heap, card_bytes))), heap, card_bytes) {}
+      : card_table(atomic_bytes(first_of(memory, bytes_for(heap, card_bytes))), heap, card_bytes) {}
 
   // As the first constructor, but returns nothing if memory has run out.
   static std::optional<card_table> try_create(const heap_region& heap,
@@ -173,16 +173,16 @@ class card_table {
            clean_card;
   }
 
-  static std::span<std::byte> first_of(std::span<std::byte> memory, std::size_t needed) {
-    if (memory.data() == nullptr) {
+  static std::span<std::byte> first_of(zeroed_memory memory, std::size_t needed) {
+    if (memory.address == nullptr) {
       detail::fail<std::invalid_argument>("card table: the memory is null");
     }
-    if (memory.size() < needed) {
+    if (memory.bytes < needed) {
       detail::fail<std::invalid_argument>("card table: the heap needs " + std::to_string(needed) +
                                           " bytes of cards, but the memory has " +
-                                          std::to_string(memory.size()));
+                                          std::to_string(memory.bytes));
     }
-    return memory.first(needed);
+    return {static_cast<std::byte*>(memory.address), needed};
   }
 
   [[noreturn, gnu::cold, gnu::noinline]] static void fail_outside(const char* what,
