@@ -16,6 +16,17 @@ target_include_directories(fencepost-benchmarks SYSTEM PRIVATE ${FENCEPOST_MOODY
 target_link_libraries(fencepost-benchmarks PRIVATE
   fencepost::primitives benchmark::benchmark_main Boost::headers TBB::tbb PkgConfig::PEERS)
 
+# Debian 12 does not package Taskflow, so it is a peer only if you have a copy.
+set(FENCEPOST_TASKFLOW "" CACHE PATH "A checkout of Taskflow 4.1, whose deques are timed beside ours")
+if(FENCEPOST_TASKFLOW)
+  if(NOT EXISTS ${FENCEPOST_TASKFLOW}/taskflow/core/wsq.hpp)
+    message(FATAL_ERROR "FENCEPOST_TASKFLOW: ${FENCEPOST_TASKFLOW} has no taskflow/core/wsq.hpp")
+  endif()
+  target_include_directories(fencepost-benchmarks SYSTEM PRIVATE ${FENCEPOST_TASKFLOW})
+  set_source_files_properties(primitives/steal.cpp PROPERTIES
+    COMPILE_DEFINITIONS FENCEPOST_HAS_TASKFLOW)
+endif()
+
 # One source serves both front ends: outside a checked build, fencepost::atomic is std::atomic.
 function(fencepost_workloads name front_end)
   if(TARGET fencepost_${front_end})

@@ -7,7 +7,8 @@ def targets: {
   "log/moodycamel": 1.5, "log/tbb": 8, "log/mutex": 8,
   "mark_set/fetch_or": 3, "mark_fresh/fetch_or": (1 / 1.2),
   "count/dynamic_bitset": 3, "find/dynamic_bitset": 1.5,
-  "epoch/ck_epoch": 1, "claim/fetch_sub": (1 / 1.6)
+  "epoch/ck_epoch": 1, "claim/fetch_sub": (1 / 1.6),
+  "push_pop/taskflow": 1, "push_pop/taskflow_bounded": 1, "parallel_mark/taskflow": 1
 };
 
 def median: sort | (.[length / 2 | floor] + .[(length - 1) / 2 | floor]) / 2;
@@ -27,6 +28,19 @@ def row($ours):
   | "| \(.operation) | \(.contender) | \(.time | rounded) | \(.spread * 100 | round)% "
     + "| \(if .contender == "fencepost" then "" else $ratio | rounded end) | \($verdict) |";
 
+# How much faster the parallel mark is on several threads than on one, all by the clock.
+def speedups:
+  map(select(.run_type == "iteration" and (.name | startswith("parallel_mark/"))))
+  | group_by(.family_index)[]
+  | group_by(.threads)
+  | map({name: .[0].name, threads: .[0].threads, time: (map(.real_time / .operations) | median)})
+  | select(.[0].threads == 1) | .[0].time as $alone | .[1:][]
+  | ($alone / .time) as $speedup
+  | (.name | split("/")[1]) as $contender
+  | "\nparallel_mark/\($contender) is \($speedup | rounded) times as fast on \(.threads) threads as on one"
+    + (if $contender == "fencepost" and .threads == 2
+       then " (target 1.8\(if $speedup < 1.8 then ", missed" else "" end))." else "." end);
+
 .benchmarks
 | (.[] | select(.error_occurred) | error("\(.name): \(.error_message)")),
   (map(select(.run_type == "iteration")) | group_by(.name) | map(summary) | group_by(.threads)[]
@@ -34,4 +48,5 @@ def row($ours):
    | "\nThreads: \(.[0].threads)\n",
      "| Operation | Contender | ns | Interquartile range | Ratio | Target |",
      "|---|---|--:|--:|--:|---|",
-     (sort_by(.order)[] | row($ours)))
+     (sort_by(.order)[] | row($ours))),
+  speedups
