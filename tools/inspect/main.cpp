@@ -92,6 +92,11 @@ void describe_options(CLI::App& app, command& given) {
   add_mark_option(app, asked, mark_question::first, "The lowest mark of that colour");
   add_mark_option(app, asked, mark_question::next, "The nearest such mark above the address");
   add_mark_option(app, asked, mark_question::previous, "The nearest such mark below the address");
+  app.add_option_function<std::string>(
+         "--set-mark",
+         [&](const std::string& text) { asked.set_mark = parse_address("--set-mark", text); },
+         "Set the mark bit of the object there, in a stopped process")
+      ->type_name("ADDRESS");
   app.add_option("--bitmap", asked.bitmap, "The bitmap to ask, if there are several")
       ->type_name("NAME");
   app.add_flag("--json", given.json, "Print one JSON object");
@@ -114,6 +119,9 @@ void describe_options(CLI::App& app, command& given) {
 target open_target(const command& given) {
   if (!given.names_process()) {
     if (given.pause) throw inspect_error("--pause is for a process, not a core file");
+    if (given.asked.set_mark) {
+      throw inspect_error("--set-mark is for a stopped process, not a core file");
+    }
     return open_core(given.target, given.executable);
   }
   if (!given.executable.empty())
@@ -121,8 +129,8 @@ target open_target(const command& given) {
   const std::optional<std::uint64_t> pid = parse_number(given.target);
   if (!pid || *pid > std::numeric_limits<pid_t>::max())
     throw inspect_error("there is no such process");
-  return open_process(static_cast<pid_t>(*pid),
-                      {std::chrono::duration<double>(given.wait_seconds), given.pause});
+  return open_process(static_cast<pid_t>(*pid), {std::chrono::duration<double>(given.wait_seconds),
+                                                 given.pause, given.asked.set_mark.has_value()});
 }
 
 // The target is let go before anything is printed, so a full pipe cannot keep it paused.

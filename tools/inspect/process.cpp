@@ -1,6 +1,5 @@
-// Reads a running process through /proc.
-#include <sys/ptrace.h>
-#include <sys/wait.h>
+// Reads a running process through /proc, and writes to a stopped one.
+#include <sys/uio.h>
 
 #include <atomic>
 #include <filesystem>
@@ -10,54 +9,35 @@
 
 #include "files.hpp"
 #include "modules.hpp"
+#include "reader/table.hpp"
 #include "target.hpp"
+#include "threads.hpp"
 
 namespace fencepost::inspect {
 namespace {
 
-std::string directory_of(pid_t pid) { return "/proc/" + std::to_string(pid); }
+// Any thread has one, though /proc lists only those of main threads.
+std::string directory_of(pid_t thread) { return "/proc/" + std::to_string(thread); }
 
-// Stops a process's threads. One that starts meanwhile runs on, which the guards allow for.
-class paused_threads {
- public:
-  explicit paused_threads(pid_t pid) {
-    if (!stop(pid)) throw_errno("cannot pause it, perhaps because a debugger holds it");
-    std::error_code ended;
-    for (std::filesystem::directory_iterator task(directory_of(pid) + "/task", ended), end;
-         task != end; task.increment(ended)) {
-      const pid_t thread = std::stoi(task->path().filename());
-      if (thread != pid) stop(thread);
+// A stop signal takes effect in each thread only when that thread next runs, so this gives it time.
+void require_stopped(pid_t pid) {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + 250ms;
+  while (const std::optional<pid_t> thread = running_thread(pid)) {
+    if (std::chrono::steady_clock::now() >= deadline) {
+      throw inspect_error("it is running (thread " + std::to_string(*thread) +
+                          " is not stopped), and a mark can be set only in a stopped process: "
+                          "stop it with SIGSTOP or a debugger, or add --pause");
     }
+    std::this_thread::sleep_for(2ms);
   }
-  paused_threads(const paused_threads&) = delete;
-  paused_threads& operator=(const paused_threads&) = delete;
-
-  ~paused_threads() {
-    for (const auto& [thread, signal] : stopped_) ptrace(PTRACE_DETACH, thread, nullptr, signal);
-  }
-
- private:
-  bool stop(pid_t thread) {
-    int status = 0;
-    if (ptrace(PTRACE_SEIZE, thread, nullptr, nullptr) != 0 ||
-        ptrace(PTRACE_INTERRUPT, thread, nullptr, nullptr) != 0 ||
-        waitpid(thread, &status, __WALL) != thread) {
-      return false;
-    }
-    // A signal of the thread's own may have stopped it first, and must still be delivered.
-    const bool own_signal = WIFSTOPPED(status) && status >> 16 != PTRACE_EVENT_STOP;
-    stopped_.emplace_back(thread, own_signal ? WSTOPSIG(status) : 0);
-    return true;
-  }
-
-  std::vector<std::pair<pid_t, long>> stopped_;
-};
+}
 
 // The open file stays with this process's address space, even if another takes its number.
 class process_memory final : public memory_source {
  public:
-  process_memory(pid_t pid, std::chrono::duration<double> patience)
-      : pid_(pid), patience_(patience), file_(directory_of(pid) + "/mem") {
+  process_memory(pid_t pid, pid_t live_thread, std::chrono::duration<double> patience)
+      : pid_(pid), patience_(patience), file_(directory_of(live_thread) + "/mem") {
     if (file_.is_open()) return;
     if (errno == ENOENT) throw inspect_error("there is no such process");
     if (errno == ESRCH) throw inspect_error("it has ended, or is a kernel thread");
@@ -69,7 +49,15 @@ class process_memory final : public memory_source {
     throw_errno("cannot open its memory");
   }
 
-  void pause() { paused_.emplace(pid_); }
+  void pause() {
+    if (const int error = paused_.hold(pid_); error != 0) {
+      throw_errno("cannot pause it, perhaps because a debugger holds it", error);
+    }
+  }
+
+  // Keeps a SIGCONT from restarting it between a read and a write. That fails if a debugger holds
+  // it, and then no signal can restart it either.
+  void keep_stopped() { paused_.hold(pid_); }
 
   bool read(std::uint64_t address, std::span<std::byte> into) override {
     // Keeps the kernel's loads in the order of the calls, on processors that reorder loads.
@@ -79,12 +67,25 @@ class process_memory final : public memory_source {
     return count == static_cast<ssize_t>(into.size());
   }
 
+  // Not through /proc, which would write even to pages that the process itself may not.
+  void write(std::uint64_t address, std::span<const std::byte> bytes) override {
+    require_stopped(pid_);
+    const std::vector<pid_t> threads = live_threads(pid_);
+    if (threads.empty()) throw inspect_error("it has ended");
+    const iovec from{const_cast<std::byte*>(bytes.data()), bytes.size()};
+    const iovec to{reinterpret_cast<void*>(address), bytes.size()};
+    if (process_vm_writev(threads.front(), &from, 1, &to, 1, 0) != std::ssize(bytes)) {
+      const int error = errno;
+      throw_errno("cannot write to its memory at " + hex(address), error);
+    }
+  }
+
   bool let_run() override {
     const auto now = std::chrono::steady_clock::now();
     if (!waiting_since_) waiting_since_ = now;
     if (now - *waiting_since_ >= patience_) return false;
-    const bool was_paused = paused_.has_value();
-    paused_.reset();
+    const bool was_paused = paused_.holds_any();
+    paused_.release();
     std::this_thread::sleep_for(std::chrono::microseconds(100));
     if (was_paused) pause();
     return true;
@@ -94,7 +95,7 @@ class process_memory final : public memory_source {
   pid_t pid_;
   std::chrono::duration<double> patience_;
   std::optional<std::chrono::steady_clock::time_point> waiting_since_;
-  std::optional<paused_threads> paused_;
+  paused_threads paused_;
   input_file file_;
 };
 
@@ -109,15 +110,13 @@ int open_mapped_file(Dwfl_Module*, void** process_directory, const char* name, D
   return std::filesystem::is_regular_file(path, failed) ? input_file(path).release() : -1;
 }
 
-}  // namespace
-
-target open_process(pid_t pid, const process_options& options) {
-  auto memory = std::make_unique<process_memory>(pid, options.patience);
+target open_through(pid_t pid, pid_t thread, const process_options& options) {
+  auto memory = std::make_unique<process_memory>(pid, thread, options.patience);
   module_list modules(open_mapped_file);
-  if (const int code = dwfl_linux_proc_report(modules.get(), pid); code != 0) {
+  if (const int code = dwfl_linux_proc_report(modules.get(), thread); code != 0) {
     throw_errno("cannot list its executable and libraries", code > 0 ? code : ENOEXEC);
   }
-  std::string directory = directory_of(pid);
+  std::string directory = directory_of(thread);
   const std::optional<std::uint64_t> anchor = modules.find_anchor(*memory, &directory);
   if (!anchor) {
     memory->load<char>(0);  // Throws if the reason is that the process has ended.
@@ -126,8 +125,31 @@ target open_process(pid_t pid, const process_options& options) {
         "fencepost_inspection (a stripped executable must be linked with "
         "-Wl,--export-dynamic-symbol=fencepost_inspection)");
   }
-  if (options.pause) memory->pause();
+  if (options.pause) {
+    memory->pause();
+  } else if (options.will_write) {
+    require_stopped(pid);
+    memory->keep_stopped();
+  }
   return {std::move(memory), *anchor};
+}
+
+}  // namespace
+
+// /proc shows nothing of the address space through a thread that has exited, the main one included.
+target open_process(pid_t pid, const process_options& options) {
+  constexpr int most_attempts = 100;
+  for (int attempt = 0; attempt < most_attempts; ++attempt) {
+    const std::vector<pid_t> threads = live_threads(pid);
+    // With no thread to go through, the attempt finds the reason.
+    if (threads.empty()) return open_through(pid, pid, options);
+    try {
+      return open_through(pid, threads.front(), options);
+    } catch (const inspect_error&) {
+      if (is_alive(pid, threads.front())) throw;
+    }
+  }
+  throw inspect_error("each of its threads exited before it could be read");
 }
 
 }  // namespace fencepost::inspect

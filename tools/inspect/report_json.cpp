@@ -70,6 +70,11 @@ std::string as_json(const findings& found) {
   for (const auto& bitmap : found.bitmaps) report["bitmaps"].push_back(json_of(bitmap));
   for (const auto& answer : found.pointers) report["pointers"].push_back(json_of(answer));
   for (const auto& answer : found.marks) report["marks"].push_back(json_of(answer, found.bitmap));
+  if (found.change) {
+    json& change = report["set_mark"] = json_of(found.change->after, found.bitmap);
+    change.erase("query");
+    change["colour_before"] = word_for(found.change->before);
+  }
   return report.dump(2, ' ', /*ensure_ascii=*/true, json::error_handler_t::replace) + '\n';
 }
 

@@ -89,13 +89,19 @@ std::string as_text(const findings& found) {
   std::string text = globals_text(found.globals);
   for (const bitmap_entry& bitmap : found.bitmaps) text += bitmap_text(bitmap);
   if (text.empty()) text = "The table is empty.\n";
-  if (!found.pointers.empty() || !found.marks.empty()) text += '\n';
+  if (!found.pointers.empty() || !found.marks.empty() || found.change) text += '\n';
   for (const pointer_answer& answer : found.pointers) {
     text += fmt::format("pointer {:#x}: {}\n", answer.pointer, pointer_text(answer));
   }
   for (const mark_answer& answer : found.marks) {
     text += fmt::format("{}: {}\n", question_text(answer.query), verdict_text(answer));
     if (answer.place) text += place_text(*answer.place);
+  }
+  if (found.change) {
+    const mark_answer& after = found.change->after;
+    text += fmt::format("set mark at {:#x}: was {}, is {}\n", after.query.address,
+                        word_for(found.change->before), verdict_text(after));
+    if (after.place) text += place_text(*after.place);
   }
   return text;
 }

@@ -20,6 +20,7 @@ struct target {
 struct process_options {
   std::chrono::duration<double> patience{2};  // for a moment between flips
   bool pause = false;                         // stop its threads while `memory` exists
+  bool will_write = false;                    // without `pause`, it must be stopped already
 };
 
 // Both throw inspect_error, with a message that leaves the target's name to the caller.

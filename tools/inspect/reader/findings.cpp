@@ -38,17 +38,8 @@ findings examine_once(memory_source& memory, std::uint64_t anchor_address, const
   return found;
 }
 
-}  // namespace
-
-bool findings::is_complete() const {
-  return std::all_of(globals.begin(), globals.end(),
-                     [](const global_value& each) { return each.status == read_status::ok; }) &&
-         std::none_of(marks.begin(), marks.end(), [](const mark_answer& each) {
-           return each.status == mark_status::unavailable;
-         });
-}
-
-findings examine(memory_source& memory, std::uint64_t anchor_address, const questions& asked) {
+findings read_consistently(memory_source& memory, std::uint64_t anchor_address,
+                           const questions& asked) {
   do {
     const std::uint64_t revision = read_revision(memory, anchor_address);
     const auto stood = [&] { return read_revision(memory, anchor_address) == revision; };
@@ -61,6 +52,27 @@ findings examine(memory_source& memory, std::uint64_t anchor_address, const ques
     }
   } while (memory.let_run());
   throw inspect_error("it replaced its table during every attempt to read it");
+}
+
+}  // namespace
+
+bool findings::is_complete() const {
+  return std::all_of(globals.begin(), globals.end(),
+                     [](const global_value& each) { return each.status == read_status::ok; }) &&
+         std::none_of(marks.begin(), marks.end(), [](const mark_answer& each) {
+           return each.status == mark_status::unavailable;
+         });
+}
+
+findings examine(memory_source& memory, std::uint64_t anchor_address, const questions& asked) {
+  findings found = read_consistently(memory, anchor_address, asked);
+  if (!asked.set_mark) return found;
+  // Last, so that a refused question changes nothing. The target may have run until now.
+  const table exported = read_table(memory, anchor_address);
+  const bitmap_entry& bitmap = choose_bitmap(exported, asked.bitmap);
+  found.bitmap = bitmap.name;
+  found.change = set_mark(memory, exported, bitmap, *asked.set_mark);
+  return found;
 }
 
 }  // namespace fencepost::inspect

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct questions {
   std::vector<std::uint64_t> pointers{};
   std::vector<mark_query> marks{};
   std::string bitmap{};  // which `marks` asks; it may be left out if there is only one to choose
+  std::optional<std::uint64_t> set_mark{};  // an address to mark, once all else has been answered
 };
 
 struct findings {
@@ -23,6 +25,7 @@ struct findings {
   std::vector<pointer_answer> pointers{};
   std::string bitmap{};
   std::vector<mark_answer> marks{};
+  std::optional<mark_change> change{};
 
   // Whether everything could be read.
   bool is_complete() const;

@@ -200,4 +200,26 @@ mark_answer answer_query(memory_source& memory, const table& exported, const bit
   }
 }
 
+mark_change set_mark(memory_source& memory, const table& exported, const bitmap_entry& bitmap,
+                     std::uint64_t address) {
+  const mark_query query{mark_question::colour_at, address};
+  const mark_answer before = answer_query(memory, exported, bitmap, query);
+  const auto refuse = [&](const std::string& cause) {
+    throw inspect_error(fmt::format("cannot set a mark at {:#x}: {}", address, cause));
+  };
+  if (before.status == mark_status::outside) {
+    refuse(fmt::format("bitmap '{}' covers [{:#x}, {:#x})", bitmap.name, bitmap.region.begin(),
+                       bitmap.region.end()));
+  }
+  if (before.unreadable_address) refuse("cannot read " + hex(*before.unreadable_address));
+  if (before.status == mark_status::none) refuse("no object starts there");
+  const mark_place& place = *before.place;
+  if (bitmap.encoding == "tricolour" && place.index + 1 == bitmap.region.size()) {
+    refuse("no object can start in the last granule");
+  }
+  const std::uint64_t word = place.word | std::uint64_t{1} << place.bit_in_word;
+  memory.write(place.word_address, std::as_bytes(std::span(&word, 1)));
+  return {*before.found, answer_query(memory, exported, bitmap, query)};
+}
+
 }  // namespace fencepost::inspect

@@ -40,9 +40,19 @@ struct mark_answer {
   std::optional<std::uint64_t> unreadable_address{};
 };
 
+struct mark_change {
+  colour before;
+  mark_answer after;
+};
+
 // Throws inspect_error for an unknown encoding, a search that starts outside the bitmap, and a
 // search for a colour that this bitmap cannot find.
 mark_answer answer_query(memory_source& memory, const table& exported, const bitmap_entry& bitmap,
                          const mark_query& query);
+
+// Sets the bit of the object that starts at `address`, which turns white to black and leaves grey
+// grey. Throws inspect_error, having written nothing, if no object can start there.
+mark_change set_mark(memory_source& memory, const table& exported, const bitmap_entry& bitmap,
+                     std::uint64_t address);
 
 }  // namespace fencepost::inspect

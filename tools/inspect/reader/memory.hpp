@@ -25,6 +25,12 @@ class memory_source {
   // False unless every byte was read. Reads take effect in the order of the calls.
   virtual bool read(std::uint64_t address, std::span<std::byte> into) = 0;
 
+  // Throws inspect_error unless every byte was written. The target must not run between a read
+  // and a write that depends on it.
+  virtual void write(std::uint64_t /*address*/, std::span<const std::byte> /*bytes*/) {
+    throw inspect_error("its memory cannot be written");
+  }
+
   // Lets the target run on for a moment, so that a failed attempt is worth repeating. It must in
   // the end return false, which it does at once for memory that never changes.
   virtual bool let_run() { return false; }

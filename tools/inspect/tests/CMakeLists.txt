@@ -33,6 +33,16 @@ fencepost_inspect_target(shared inspect_library)
 add_test(NAME tools.inspect COMMAND inspect_tests --gtest_brief=1)
 set_tests_properties(tools.inspect PROPERTIES LABELS tools)
 
+# It replaces operator new, which a sanitizer does too.
+if(NOT FENCEPOST_SANITIZE)
+  add_executable(inspect_memory_tests scarce_memory_test.cpp)
+  fencepost_own_code(inspect_memory_tests 0)
+  target_compile_options(inspect_memory_tests PRIVATE -fno-exceptions -fno-rtti)
+  target_link_libraries(inspect_memory_tests PRIVATE fencepost::primitives GTest::gtest_main)
+  add_test(NAME tools.inspect.memory COMMAND inspect_memory_tests --gtest_brief=1)
+  set_tests_properties(tools.inspect.memory PROPERTIES LABELS tools)
+endif()
+
 # ci/fuzz builds the harnesses. This target is never built: it shows them to ci/lint, as one
 # translation unit in which each file's entry point has a name of its own.
 add_library(inspect_fuzzers OBJECT EXCLUDE_FROM_ALL fuzz/core.cpp fuzz/seeds.cpp fuzz/table.cpp)

@@ -89,14 +89,19 @@ class target_process {
 
   std::string id() const { return std::to_string(pid_); }
 
+  void stop() const { change_state(SIGSTOP, WSTOPPED); }
+  void resume() const { change_state(SIGCONT, WCONTINUED); }
+
   // Leaves a zombie, so that no other process can take the number.
-  void end() const {
-    kill(pid_, SIGKILL);
-    siginfo_t ignored;
-    waitid(P_PID, pid_, &ignored, WEXITED | WNOWAIT);
-  }
+  void end() const { change_state(SIGKILL, WEXITED); }
 
  private:
+  void change_state(int signal, int awaited) const {
+    kill(pid_, signal);
+    siginfo_t ignored;
+    waitid(P_PID, pid_, &ignored, awaited | WNOWAIT);
+  }
+
   pid_t pid_;
   int input_;
 };

@@ -71,6 +71,63 @@ TEST(process, may_outlive_its_executable) {
   expect_heap({target.id()});
 }
 
+TEST(process, may_outlive_its_main_thread) {
+  for (const char* form : {"pie", "shared"}) {
+    SCOPED_TRACE(form);
+    const target_process target({target_program(form), "headless"});
+    expect_heap({target.id()});
+    expect_heap({target.id(), "--pause"});
+    target.end();
+    expect_refusal(inspect({target.id()}), "has ended");
+  }
+}
+
+TEST(process, has_a_mark_set_only_while_it_is_stopped) {
+  for (const char* mode : {"heap", "headless"}) {
+    SCOPED_TRACE(mode);
+    const target_process target({target_program(), mode});
+    expect_refusal(inspect({target.id(), "--set-mark", "0x10050"}), "it is running");
+    target.stop();
+    const finished result =
+        inspect({target.id(), "--set-mark", "0x10050", "--colour-at", "0x10050"});
+    EXPECT_EQ(result.status, 0) << result.err;
+    expect_line(result, "colour at 0x10050: white");
+    expect_line(result, "set mark at 0x10050: was white, is black");
+    expect_line(result, "which holds 0xc000000000000401");
+    // It is still stopped, or this would be refused.
+    expect_line(inspect({target.id(), "--set-mark", "0x101f0"}), "was grey, is grey");
+    target.resume();
+    expect_refusal(inspect({target.id(), "--set-mark", "0x10050"}), "it is running");
+    expect_line(inspect({target.id(), "--colour-at", "0x10050"}), "colour at 0x10050: black");
+  }
+}
+
+TEST(process, has_a_mark_set_during_a_pause_and_runs_on) {
+  const target_process target({target_program(), "heap"});
+  const json change = json::parse(
+      inspect({target.id(), "--pause", "--set-mark", "0x10050", "--json"}).out)["set_mark"];
+  EXPECT_EQ(change["bitmap"], "marks");
+  EXPECT_EQ(change["colour_before"], "white");
+  EXPECT_EQ(change["colour"], "black");
+  EXPECT_EQ(change["word"], "0xc000000000000401");
+  expect_refusal(inspect({target.id(), "--set-mark", "0x10050"}), "it is running");
+}
+
+TEST(process, has_a_mark_set_while_a_debugger_holds_it) {
+  const target_process target({target_program(), "heap"});
+  const finished gdb =
+      run({"gdb", "-nx", "-batch", "-readnever", "-iex", "set debuginfod enabled off", "-p",
+           target.id(), "-ex",
+           "shell '" INSPECT_PROGRAMS "/fencepost-inspect' --set-mark 0x10050 " + target.id()});
+  expect_line(gdb, "set mark at 0x10050: was white, is black");
+}
+
+TEST(process, keeps_its_read_only_pages) {
+  const target_process target({target_program(), "read-only"});
+  expect_refusal(inspect({target.id(), "--pause", "--bitmap", "sealed", "--set-mark", "0x8000"}),
+                 "cannot write to its memory");
+}
+
 TEST(process, decodes_pointers) {
   const target_process target({target_program(), "heap"});
   const finished result = inspect({"--pointer", "0x80000001040", "--pointer", "0x100000000008",
@@ -255,6 +312,8 @@ TEST(usage, is_explained) {
   expect_refusal(inspect({"core", "--next", "pink", "8"}), "'pink' is not white");
   expect_refusal(inspect({"core", "--next", "grey"}), "--next");
   expect_refusal(inspect({"core", "--wait", "nan"}), "--wait must be");
+  expect_refusal(inspect({"core", "--set-mark", "8"}), "a stopped process, not a core file");
+  expect_refusal(inspect({"1x", "--set-mark", "8", "--set-mark", "16"}), "--set-mark: At Most 1");
   expect_refusal(inspect({"core", "--pause"}), "--pause is for a process");
 }
 

@@ -40,6 +40,10 @@ struct own_memory final : memory_source {
     return true;
   }
 
+  void write(std::uint64_t address, std::span<const std::byte> bytes) override {
+    std::memcpy(reinterpret_cast<void*>(address), bytes.data(), bytes.size());
+  }
+
   findings ask(const questions& asked = {}) {
     return examine(*this, reinterpret_cast<std::uintptr_t>(&fencepost_inspection), asked);
   }
@@ -197,6 +201,81 @@ TEST(reader, finds_each_neighbour_in_both_encodings) {
       found.push_back(answer.found == kind.second ? answer.place->address : 0);
     }
     EXPECT_EQ(found, expected) << kind.first;
+  }
+}
+
+// Objects of three granules meet every position in a word of either encoding.
+TEST(reader, sets_the_mark_that_the_bitmap_itself_would) {
+  const heap_region heap(0x10000, 8 * 200);
+  mark_bitmap single(heap);
+  tricolour_bitmap marks(heap);
+  inspection_table exported;
+  exported.add_bitmap("single", single);
+  exported.add_bitmap("marks", marks);
+  exported.publish();
+  for (std::size_t index = 0; index + 1 < heap.size(); ++index) {
+    single.clear_quiescent();
+    marks.clear_quiescent();
+    const std::size_t other = index < 2 ? index + 2 : index - 2;
+    single.mark(other);
+    marks.shade(other);
+    for (const char* name : {"single", "marks"}) {
+      const auto change =
+          own_memory().ask({.bitmap = name, .set_mark = heap.address_of(index)}).change;
+      EXPECT_EQ(change->before, colour::white);
+      EXPECT_EQ(change->after.found, colour::black);
+    }
+    EXPECT_TRUE(single.is_marked(index) && single.count_quiescent() == 2) << index;
+    EXPECT_EQ(marks.colour_of(index), colour::black) << index;
+    EXPECT_EQ(marks.colour_of(other), colour::grey) << index;
+  }
+}
+
+TEST(reader, sets_no_mark_if_anything_is_refused) {
+  const heap_region heap(0x10000, 0x100);
+  mark_bitmap starts(heap);
+  tricolour_bitmap marks(heap);
+  starts.mark(0);
+  starts.mark(31);
+  inspection_table exported;
+  exported.add_bitmap("starts", starts);
+  exported.add_bitmap("marks", marks, "starts");
+  exported.publish();
+  const std::vector<std::pair<questions, std::string>> cases{
+      {{.set_mark = 0x10100}, "covers [0x10000, 0x10100)"},
+      {{.set_mark = 0x10001}, "no object starts there"},
+      {{.set_mark = 0x10008}, "no object starts there"},
+      {{.set_mark = 0x100f8}, "the last granule"},
+      {{.marks = {{mark_question::next, 8}}, .set_mark = 0x10000}, "0x8 is outside"}};
+  for (const auto& [asked, cause] : cases) {
+    try {
+      own_memory().ask(asked);
+      ADD_FAILURE() << cause;
+    } catch (const inspect_error& error) {
+      EXPECT_NE(std::string(error.what()).find(cause), std::string::npos) << error.what();
+    }
+  }
+  EXPECT_EQ(marks.view().word(0), 0U);
+
+  image_memory unwritable;
+  unwritable.image.add_bitmap("marks", unwritable.image.words({0}), 0x100);
+  unwritable.image.publish();
+  EXPECT_THROW(unwritable.ask({.set_mark = 0x8000}), inspect_error);
+}
+
+TEST(exporter, keeps_its_names_and_constants_while_it_grows) {
+  inspection_table table;
+  for (std::int16_t each = 0; each < 300; ++each) {
+    table.add_constant("n" + std::to_string(each), static_cast<std::int16_t>(-each));
+    if (each % 50 != 49) continue;
+    table.publish();
+    const std::vector<global_value> globals = own_memory().ask().globals;
+    ASSERT_EQ(std::ssize(globals), each + 1);
+    for (int i = 0; i <= each; ++i) {
+      EXPECT_EQ(globals[i].name, "n" + std::to_string(i));
+      EXPECT_EQ(static_cast<std::int64_t>(globals[i].bits), -i);
+    }
+    table.withdraw();
   }
 }
 

@@ -1,8 +1,13 @@
 // The process that the tests inspect. It prints a line when ready, and ends with its input.
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <string>
 #include <thread>
 
 #include <fencepost/colour_state.hpp>
@@ -53,6 +58,18 @@ void serve_heap(bool flips) {
   serve();
 }
 
+// Another thread serves, once the main thread is a zombie. That one exits without unwinding.
+void serve_without_main_thread() {
+  std::thread([] {
+    for (std::string line; line.find(") Z ") == std::string::npos; usleep(1000)) {
+      std::getline(std::ifstream("/proc/self/stat"), line);
+    }
+    serve_heap(false);
+    std::_Exit(0);
+  }).detach();
+  syscall(SYS_exit, 0);
+}
+
 void serve_image(std::string_view mode) {
   inspect_test::table_image image;
   image.add_global("answer", image.words({42}));
@@ -61,6 +78,10 @@ void serve_image(std::string_view mode) {
   if (mode == "holes") {
     image.add_global("lost", image.unmapped);
     image.add_bitmap("gone", image.unmapped, 0x100);
+  }
+  if (mode == "read-only") {
+    void* page = mmap(nullptr, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    image.add_bitmap("sealed", reinterpret_cast<std::uintptr_t>(page), 0x100);
   }
   if (mode == "names") image.add_global("a\x1b[2J\n\"\xff\xc3\xa9{}", image.words({1}));
   if (mode == "absurd") image.facts["global.count"] = std::uint64_t{1} << 60;
@@ -75,6 +96,7 @@ void run_runtime(std::string_view mode) {
   // Where Yama lets only ancestors trace, this lets the test's other children do so.
   prctl(PR_SET_PTRACER, getppid());
   if (mode == "forbidden") prctl(PR_SET_DUMPABLE, 0);
+  if (mode == "headless") return serve_without_main_thread();
   if (mode == "heap" || mode == "flipping") return serve_heap(mode == "flipping");
   if (mode != "withdrawn") return serve_image(mode);
   fencepost::inspection_table().publish();
