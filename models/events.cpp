@@ -1,12 +1,16 @@
-// Models of event_stream and event_writer, from <fencepost/events.hpp>.
+// Models of event_stream, event_writer and a recorder's catalog, from <fencepost/events.hpp>.
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 
+#include <fencepost/events/catalog.hpp>
 #include <fencepost/events/stream.hpp>
 #include <fencepost/events/writer.hpp>
 #include <fencepost/model.hpp>
@@ -220,6 +224,86 @@ FENCEPOST_MODEL(events, flushes_take_turns, .must_reach = {"shared"},
   };
   parallel([&] { emit(writer, "b"); }, flush, flush);
   check(out.finish() == "ab", "each event arrives once, in order");
+}
+
+// In this model and the next, a writer that waited would be a deadlock.
+FENCEPOST_MODEL(events, commit_passes_a_stopped_flusher, .must_reach = {"flusher holds the lock"},
+                .claim = "A commit does not wait, even for a flusher that is inside its buffer.") {
+  const auto buffer = fencepost::event_buffer::try_create(1);
+  fencepost::atomic<bool> committed{false};
+  const auto is_committed = [&] { return committed.load(std::memory_order_relaxed); };
+  parallel(
+      [&] {
+        buffer->bytes().set(buffer->pos(), std::byte{1});
+        buffer->commit(1);
+        committed.store(true, std::memory_order_relaxed);
+      },
+      [&] {
+        buffer->flush([&](const auto&, std::size_t, std::size_t count) {
+          if (count == 0) reach("flusher holds the lock");
+          fencepost::spin_until(is_committed);
+        });
+      });
+}
+
+FENCEPOST_MODEL(events, full_buffer_passes_a_stopped_sink, .must_reach = {"sink came first"},
+                .claim = "A writer whose buffer is full does not wait for a sink.") {
+  tape out(1, 1, 2);
+  event_writer writer(out.stream);
+  emit(writer, "a");
+  fencepost::atomic<bool> committed{false};
+  parallel(
+      [&] {
+        check(emit(writer, "b"), "there is room");
+        committed.store(true, std::memory_order_relaxed);
+      },
+      [&] {
+        out.stream.flush([&](std::span<const std::byte> events) {
+          if (events.size() == 1) reach("sink came first");
+          fencepost::spin_until([&] { return committed.load(std::memory_order_relaxed); });
+        });
+      });
+}
+
+FENCEPOST_MODEL(events, moved_writer_keeps_its_buffer, .must_reach = {"refused", "admitted"},
+                .claim = "A writer that moves keeps its buffer, and gives it up once.") {
+  tape out(1, 2, 0);
+  std::optional<event_writer> first = event_writer::try_create(out.stream);
+  first->write(bytes_of_text("a"));
+  bool admitted = false;
+  parallel(
+      [&] {
+        event_writer moved(std::move(*first));
+        first.reset();
+        moved.commit();
+      },
+      [&] {
+        std::optional<event_writer> second = event_writer::try_create(out.stream);
+        admitted = second && emit(*second, "b");
+        reach(admitted ? "admitted" : "refused");
+      });
+  check(out.finish() == (admitted ? "ab" : "a"), "the second writer comes after the first");
+}
+
+FENCEPOST_MODEL(events, racing_constants_share_a_key, .must_reach = {"own first", "shared first"},
+                .check_leaks = true,
+                .claim = "Threads that add one constant get one key, while a type is declared.") {
+  namespace jfr = fencepost::jfr;
+  fencepost::event_catalog catalog;
+  std::array fields{jfr::field_of<int>("x")};
+  const jfr::pool_identity pool{
+      &catalog, catalog.declare(jfr::type_kind::pool, "P", fields).value_or_fail()->id};
+  const auto key_of = [&](int value) { return catalog.intern(pool, value).value_or_fail(); };
+  std::array<std::uint64_t, 2> shared{};
+  std::uint64_t own = 0;
+  parallel([&] { shared[0] = key_of(7); },
+           [&] {
+             catalog.declare(jfr::type_kind::event, "E", {}).value_or_fail();
+             own = key_of(8);
+             shared[1] = key_of(7);
+           });
+  check(shared[0] == shared[1] && own + shared[0] == 3, "the keys are 1 and 2");
+  reach(own == 1 ? "own first" : "shared first");
 }
 
 FENCEPOST_MODEL(events, shared_writer_races, .expect = "data-race",

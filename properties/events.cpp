@@ -1,15 +1,20 @@
 // The encodings against a decoder, event_writer against a string, and what a recorder refuses.
 #include <algorithm>
+#include <array>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
+#include <map>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <system_error>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <gtest/gtest.h>
@@ -130,6 +135,51 @@ TEST(events, strings_have_the_formats_bytes) {
   EXPECT_EQ(string_octets(event_string::latin1("\xE9")), (octets{5, 1, 0xE9}));
 }
 
+TEST(events, values_have_the_bytes_of_the_chosen_integers) {
+  const auto expect = [](const auto& value, const octets& compressed, const octets& big_endian) {
+    encoding::byte_vector small;
+    encoding::write_compressed(small, value);
+    EXPECT_EQ(octets_of(small.bytes), compressed);
+    encoding::byte_vector wide;
+    encoding::write_big_endian(wide, value);
+    EXPECT_EQ(octets_of(wide.bytes), big_endian);
+  };
+  expect(300, {0xAC, 2}, {0, 0, 1, 0x2C});
+  expect(std::int8_t{-1}, {0xFF}, {0xFF});
+  expect(std::uint8_t{200}, {0xC8, 1}, {0xC8});
+  expect(true, {1}, {1});
+  expect(-2.0F, {0xC0, 0, 0, 0}, {0xC0, 0, 0, 0});
+  expect(std::chrono::nanoseconds(5), {5}, {0, 0, 0, 0, 0, 0, 0, 5});
+  expect(nullptr, {0}, {0});
+  expect("a", {3, 1, 'a'}, {3, 0, 0, 0, 1, 'a'});
+  expect(u"é", {4, 1, 0xE9, 1}, {4, 0, 0, 0, 1, 0, 0xE9});
+  expect(event_string::pooled(5), {2, 5}, {2, 0, 0, 0, 0, 0, 0, 0, 5});
+  expect(std::vector<std::int16_t>{1, 300}, {2, 1, 0xAC, 2}, {0, 0, 0, 2, 0, 1, 1, 0x2C});
+  expect(std::vector<int>{}, {0}, {0, 0, 0, 0});
+  expect(encoding::short_string(""), {0, 0}, {0, 0});
+  expect(encoding::short_string("é"), {0, 2, 0xC3, 0xA9}, {0, 2, 0xC3, 0xA9});
+  for (const int length : {0x102, 0xFFFF}) {
+    octets bytes(2 + length, 'x');
+    bytes[0] = length >> 8;
+    bytes[1] = length & 0xFF;
+    expect(encoding::short_string(std::string(length, 'x')), bytes, bytes);
+  }
+  EXPECT_THROW(encoding::short_string(std::string(0x10000, 'x')), std::length_error);
+  EXPECT_THROW(encoding::count<encoding::integers::big_endian>(1ULL << 32), std::length_error);
+}
+
+RC_GTEST_PROP(events, a_pool_numbers_its_distinct_values_in_order, ()) {
+  event_recorder to("/dev/null", {.max_writers = 1, .backlog_size = 0});
+  const auto pool = to.declare_pool<event_string, fencepost::event_array<int>>("A", "a", "b");
+  std::map<std::pair<std::string, std::vector<int>>, std::uint64_t> keys;
+  for (int left = *rc::gen::inRange(0, 100); left > 0; --left) {
+    const std::string text = random_letters(*rc::gen::inRange<std::size_t>(0, 2));
+    const std::vector<int> numbers(*rc::gen::inRange<std::size_t>(0, 3), *rc::gen::element(0, -1));
+    const std::uint64_t key = keys.try_emplace({text, numbers}, keys.size() + 1).first->second;
+    RC_ASSERT(to.intern(pool, text, numbers).key() == key);
+  }
+}
+
 RC_GTEST_PROP(events, integers_decode_to_themselves, ()) {
   const auto shift = *rc::gen::resize(100, rc::gen::inRange(0, 64));
   const std::uint64_t bits = *rc::gen::resize(100, rc::gen::arbitrary<std::uint64_t>()) >> shift;
@@ -220,6 +270,9 @@ TEST(events, bad_declarations_are_refused) {
   expect_refusal("only an integer", [&] {
     return to.declare<bool>("A", {"x", fencepost::event_unit::bytes});
   });
+  expect_refusal("only an integer", [&] {
+    return to.declare<fencepost::event_array<int>>("A", {"x", fencepost::event_unit::bytes});
+  });
   for (const char* text : {"a\xFF", "a\x80", "a\xC3", "a\xC3(", "a\xC0\x80", "a\xE0\x9F\xBF",
                            "a\xED\xA0\x80", "a\xF4\x90\x80\x80"}) {
     expect_refusal("name is not valid UTF-8 at byte 1", [&] { return to.declare<>(text); });
@@ -230,6 +283,71 @@ TEST(events, bad_declarations_are_refused) {
   EXPECT_NO_THROW(static_cast<void>(to.declare<>({"A", "é€\xF4\x8F\xBF\xBF"})));
   event_recorder other("/dev/null");
   expect_refusal("another recorder's", [&] { return event_recorder::handle(other).record(type); });
+}
+
+TEST(events, constants_must_be_from_their_fields_pool) {
+  using fencepost::event_constant;
+  event_recorder to("/dev/null");
+  event_recorder other("/dev/null");
+  const auto pool = to.declare_pool<int>("Pool", "x");
+  const auto foreign = other.declare_pool<int>("Pool", "x");
+  const auto twin = to.declare_pool<int>("Twin", "x");
+  expect_refusal("pool 'Pool' is already declared",
+                 [&] { return to.declare_pool<int>("Pool", "x"); });
+  expect_refusal("already declared", [&] { return to.declare<>("Pool"); });
+  expect_refusal("needs its pool", [&] { return to.declare<event_constant>("A", "x"); });
+  expect_refusal("only an event_constant", [&] { return to.declare<int>("A", {"x", pool}); });
+  expect_refusal("another recorder's", [&] {
+    return to.declare<event_constant>("A", {"x", foreign});
+  });
+  expect_refusal("another recorder's", [&] { return to.intern(foreign, 1); });
+
+  const auto type = to.declare<event_constant, fencepost::event_array<event_constant>>(
+      "A", {"one", twin}, {"many", pool});
+  const auto outer = to.declare_pool<event_constant>("Outer", {"inner", pool});
+  event_recorder::handle own(to);
+  const event_constant right = to.intern(pool, 1);
+  for (const event_constant& wrong : {to.intern(twin, 1), other.intern(foreign, 1)}) {
+    expect_refusal("field 'many': the constant is another pool's", [&] {
+      return own.record(type, {}, std::array{right, wrong});
+    });
+    expect_refusal("field 'inner'", [&] { return to.intern(outer, wrong); });
+  }
+  expect_refusal("field 'one'", [&] { return own.record(type, right, {}); });
+  EXPECT_TRUE(own.record(type, to.intern(twin, 1), std::array{right, event_constant()}));
+}
+
+TEST(events, limits_and_bad_paths_are_reported_by_the_try_forms) {
+  std::error_code error;
+  EXPECT_FALSE(event_recorder::try_create("/dev/full", error));
+  EXPECT_EQ(error, std::errc::no_space_on_device);
+  const auto to = event_recorder::try_create("/dev/null", error, {.max_writers = 1});
+  ASSERT_TRUE(to && !error);
+  std::optional<event_recorder::handle> own = event_recorder::handle::try_create(*to);
+  EXPECT_TRUE(own);
+  EXPECT_FALSE(event_recorder::handle::try_create(*to));
+  own.reset();
+  EXPECT_TRUE(event_recorder::handle::try_create(*to));
+
+  const auto pool = to->declare_pool<event_string>("Pool", "text");
+  const std::string text(fencepost::event_catalog::text_limit, 'x');
+  EXPECT_FALSE(to->try_intern(pool, text));
+  expect_refusal<std::length_error>("limited to", [&] { return to->intern(pool, text); });
+  EXPECT_EQ(to->intern(pool, "x").key(), 1U);
+}
+
+TEST(events, a_writer_moves_with_its_unfinished_event) {
+  fencepost::event_stream stream({.max_writers = 2, .buffer_size = 2});
+  fencepost::event_writer first(stream);
+  fencepost::event_writer second(stream);
+  for (const std::string_view text : {"a", "larger than a buffer"}) {
+    first.write(std::as_bytes(std::span(text)));
+    static_cast<void>(second.reserve(1));
+    second = std::move(first);
+    first = fencepost::event_writer(stream);  // The assignment has freed a buffer.
+    EXPECT_TRUE(second.commit());
+    EXPECT_EQ(flushed_text(stream), text);
+  }
 }
 
 TEST(events, events_after_close_are_counted) {

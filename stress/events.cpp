@@ -1,8 +1,10 @@
 // Event writers against a flusher, with buffers so small that every slow path is busy.
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -87,24 +89,33 @@ FENCEPOST_STRESS(events, arrive_in_order_or_are_counted) {
   require(accounted == std::size_t{per_writer} * writers, "every other event is counted as lost");
 }
 
-// Handles come and go while types and strings are added, and chunks are written.
+// Handles come and go while types, strings and constants are added, and chunks are written.
 FENCEPOST_STRESS(events, recorder_takes_every_call_at_once) {
   constexpr int visits = 10;
   const auto handles = static_cast<std::size_t>(round.threads());
   fencepost::event_recorder recorder(
       "/dev/null", {.max_writers = handles, .buffer_size = 64, .backlog_size = 512});
   std::atomic<std::uint64_t> refused{0};
+  const auto pool = recorder.declare_pool<fencepost::event_string>("stress.Name", "text");
+  constexpr std::size_t names = 8;
+  std::array<std::atomic<std::uint64_t>, names> keys{};
   round.parallel([&](worker& self) {
-    const auto type = recorder.declare<int, fencepost::event_string>(
-        "stress.Thread" + std::to_string(self.index()), "step", "text");
+    using constants = fencepost::event_array<fencepost::event_constant>;
+    const auto type = recorder.declare<int, fencepost::event_string, constants>(
+        "stress.Thread" + std::to_string(self.index()), "step", "text", {"names", pool});
     for (int visit = 0; visit < visits; ++visit) {
-      fencepost::event_recorder::handle own(recorder);
-      const fencepost::event_string text = recorder.intern(std::to_string(self.below(8)));
+      std::optional own = fencepost::event_recorder::handle::try_create(recorder);
+      require(own.has_value(), "there is a handle for each thread");
+      const std::size_t name = self.below(names);
+      const fencepost::event_string text = recorder.intern(std::to_string(name));
+      const std::array named{recorder.intern(pool, text)};
+      const std::uint64_t known = keys[name].exchange(named[0].key(), std::memory_order_relaxed);
+      require(known == 0 || known == named[0].key(), "a constant has one key");
       for (int step = 0; step < 20; ++step) {
-        if (!own.record(type, step, text)) refused.fetch_add(1, std::memory_order_relaxed);
+        if (!own->record(type, step, text, named)) refused.fetch_add(1, std::memory_order_relaxed);
         self.maybe_yield();
       }
-      if (self.one_in(4)) recorder.flush();
+      if (self.one_in(4)) require(!recorder.try_flush(), "a flush succeeds");
     }
   });
   recorder.close();

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdint>
 #include <fstream>
+#include <iterator>
 #include <limits>
 #include <map>
 #include <string>
@@ -25,6 +26,8 @@
 namespace {
 
 namespace jdk = fencepost::jdk;
+using fencepost::event_array;
+using fencepost::event_constant;
 using fencepost::event_recorder;
 using fencepost::event_string;
 using nlohmann::json;
@@ -33,14 +36,20 @@ using namespace std::chrono_literals;
 // If positive, the process is killed before that write to a recording, counting from 1.
 int fatal_write = 0;
 
-// The events' values, by type, in the order of the file. The other two commands must agree.
-std::map<std::string, json> read_back(const std::filesystem::path& file,
-                                      const std::vector<std::string>& in_text = {}) {
+// The events' values, by type, in the order of the file.
+std::map<std::string, json> read_json(const std::filesystem::path& file) {
   const json document = json::parse(jdk::read("print --json", file));
   std::map<std::string, json> events;
   for (const json& event : document.at("recording").at("events")) {
     events[event.at("type")].push_back(event.at("values"));
   }
+  return events;
+}
+
+// The same, and the other two commands must agree.
+std::map<std::string, json> read_back(const std::filesystem::path& file,
+                                      const std::vector<std::string>& in_text = {}) {
+  std::map<std::string, json> events = read_json(file);
   const std::string text = jdk::read("print", file) + jdk::read("summary", file);
   for (const auto& [type, values] : events) {
     EXPECT_NE(text.find(type + " {"), std::string::npos) << type;
@@ -55,6 +64,26 @@ json column(const json& events, const char* field) {
   json values = json::array();
   for (const json& event : events) values.push_back(event.at(field));
   return values;
+}
+
+std::vector<std::string> chunks_of(const std::filesystem::path& file) {
+  std::ifstream input(file, std::ios::binary);
+  const std::string bytes(std::istreambuf_iterator<char>(input), {});
+  std::vector<std::string> chunks;
+  for (std::size_t at = 0; at < bytes.size(); at += chunks.back().size()) {
+    std::size_t size = 0;
+    for (const char each : bytes.substr(at + 8, 8))
+      size = size << 8 | static_cast<unsigned char>(each);
+    chunks.push_back(bytes.substr(at, std::max<std::size_t>(size, 1)));
+  }
+  return chunks;
+}
+
+// The event types that the first chunk declares, which are all that `jfr view` knows.
+std::string summary_of_first_chunk(const std::filesystem::path& file) {
+  const jdk::scratch_file alone("first");
+  std::ofstream(alone.path) << chunks_of(file).front();
+  return jdk::read("summary", alone.path);
 }
 
 // Declares a type, fills a chunk with it, and returns the values as JSON.
@@ -84,6 +113,7 @@ json record_extremes(event_recorder& recorder, const char* name) {
   const auto type = recorder.declare<int, int, event_string>("test.Step", "run", "step", "text");
   event_recorder::handle own(recorder);
   for (int step = 0; step < 100; ++step) {
+    if (step == 1) static_cast<void>(recorder.declare<>("test.Late"));
     own.record(type, run, step, std::string(5000, 'x'));
     recorder.flush();
     if (write(progress, "+", 1) != 1) break;
@@ -179,6 +209,133 @@ TEST(jdk, every_value_comes_back) {
     EXPECT_EQ(column(events[type], "next"), json(std::vector<int>(values.size(), 42))) << type;
   }
   EXPECT_EQ(column(events["test.Pause"], "duration"), json::array({"PT0.003S"}));
+}
+
+// JDK 17 needs an empty chunk between two that repeat the double.
+TEST(jdk, constants_come_back_from_each_chunk_alone) {
+  const jdk::scratch_file file("constants");
+  event_recorder to(file.path);
+  const auto spaces = to.declare_pool<event_string, std::uint64_t, std::chrono::nanoseconds>(
+      {"test.Space", "Space"}, "name", {"size", fencepost::event_unit::bytes}, "age");
+  const auto pages =
+      to.declare_pool<event_constant, double>("test.Page", {"space", spaces}, "live");
+  static_cast<void>(to.declare_pool<int>("test.Empty", "value"));
+  const auto unused = to.declare_pool<int>("test.Unused", "value");
+  static_cast<void>(to.intern(unused, 1));
+  const auto type = to.declare<event_constant, int>("test.Use", {"page", pages}, "next");
+  event_recorder::handle own(to);
+  own.record(type, {}, 1);
+  to.flush();
+  const event_constant eden = to.intern(spaces, to.intern("eden"), 2048, 1s);
+  const event_constant first = to.intern(pages, eden, 0.5);
+  own.record(type, first, 2);
+  to.flush();
+  own.record(type, first, 3);
+  own.record(type, to.intern(pages, eden, 0.25), 4);
+  own.record(type, to.intern(pages, to.intern(spaces, "öld", 1, 2s), 1), 5);
+  own.record(type, to.intern(pages, {}, 0), 6);
+  to.close();
+
+  const json young{{"name", "eden"}, {"size", 2048}, {"age", "PT1S"}};
+  const json old{{"name", "öld"}, {"size", 1}, {"age", "PT2S"}};
+  const auto page = [](const json& space, double live) {
+    return json{{"space", space}, {"live", live}};
+  };
+  const json whole = read_back(file.path, {"size = 2.0 kB", "page = N/A"})["test.Use"];
+  EXPECT_EQ(column(whole, "page"), (json{nullptr, page(young, 0.5), page(young, 0.5),
+                                         page(young, 0.25), page(old, 1), page(nullptr, 0)}));
+  EXPECT_EQ(column(whole, "next"), (json{1, 2, 3, 4, 5, 6}));
+
+  json pieces = json::array();
+  for (const std::string& chunk : chunks_of(file.path)) {
+    std::ofstream(file.path) << chunk;
+    auto events = read_json(file.path);
+    for (const json& event : events["test.Use"]) pieces.push_back(event);
+  }
+  EXPECT_EQ(pieces, whole);
+}
+
+// Only as JSON, because the text form of `jfr print` fails on any array that has an element.
+TEST(jdk, arrays_come_back) {
+  const jdk::scratch_file file("arrays");
+  event_recorder to(file.path, {.buffer_size = 48});
+  std::map<std::string, json> expected;
+  event_recorder::handle own(to);
+  const auto add = [&]<class T>(const char* name, const std::initializer_list<T>& values,
+                                const json& shown, const fencepost::event_field& field = "values") {
+    const auto type = to.declare<event_array<T>, int>(name, field, "next");
+    EXPECT_TRUE(own.record(type, values, 42));
+    EXPECT_TRUE(own.record(type, {}, 42));
+    expected[name] = json::array({shown, json::array()});
+  };
+  using std::initializer_list;
+  add("test.Bool", initializer_list<bool>{true, false}, {true, false});
+  add("test.I8", initializer_list<std::int8_t>{-128, 127}, {-128, 127});
+  add("test.U8", initializer_list<std::uint8_t>{0, 255}, {0, 255});
+  add("test.I32", initializer_list<int>{-1, 300}, {-1, 300});
+  add("test.U64", initializer_list<std::uint64_t>{1, 2048}, {1, 2048});
+  add("test.Double", initializer_list<double>{0.5, -2}, {0.5, -2});
+  add("test.Char", initializer_list<char16_t>{u'a', u'€'}, json::array({"a", "€"}));
+  add("test.Span", initializer_list<std::chrono::nanoseconds>{1ns, 1ms}, {1, 1'000'000});
+  add("test.Text", initializer_list<event_string>{"é", nullptr, to.intern("pooled")},
+      {"é", nullptr, "pooled"});
+  const auto rows = to.declare_pool<event_array<int>>("test.Row", "cells");
+  const std::vector<int> cells(200, 7);
+  const event_constant row = to.intern(rows, cells);
+  const json row_shown{{"value", {{"cells", cells}}}};
+  add("test.Rows", initializer_list<event_constant>{row, {}},
+      json::array({row_shown, {{"value", nullptr}}}), {"values", rows});
+  to.flush();
+  const auto tables = to.declare_pool<event_array<event_constant>>("test.Table", {"rows", rows});
+  add("test.Tables", initializer_list<event_constant>{to.intern(tables, std::array{row})},
+      json::array({{{"value", {{"rows", json::array({row_shown})}}}}}), {"values", tables});
+  to.close();
+
+  auto events = read_json(file.path);
+  for (const auto& [type, values] : expected) {
+    EXPECT_EQ(column(events[type], "values"), values) << type;
+    EXPECT_EQ(column(events[type], "next"), (json{42, 42})) << type;
+  }
+  // JDK 25 fails on an array with this annotation, though JDK 17 does not.
+  const std::string types = jdk::read("metadata --events test.U64", file.path);
+  EXPECT_NE(types.find("long[] values"), std::string::npos) << types;
+  EXPECT_EQ(types.find("@Unsigned"), std::string::npos) << types;
+}
+
+TEST(jdk, the_first_chunk_declares_the_types_of_later_ones) {
+  const jdk::scratch_file file("preface");
+  event_recorder to(file.path);
+  // Before the first events there is no limit, and these take more than the spare room.
+  const std::string long_text(fencepost::jfr::preface::spare_size, 'x');
+  static_cast<void>(to.declare<>({"test.Wordy", "", long_text + long_text}));
+  record_each<int>(to, "test.Early", {1});
+  record_each<int>(to, "test.Late", {2});
+  static_cast<void>(to.declare<>({"test.TooLate", "", long_text}));
+  record_each<int>(to, "test.Last", {3});
+  to.close();
+
+  const std::string summary = summary_of_first_chunk(file.path);
+  for (const char* type : {" test.Wordy ", " test.Early ", " test.Late "}) {
+    EXPECT_NE(summary.find(type), std::string::npos) << type << summary;
+  }
+  auto events = read_back(file.path);
+  EXPECT_EQ(column(events["test.Early"], "value"), json::array({1}));
+  EXPECT_EQ(column(events["test.Last"], "value"), json::array({3}));
+}
+
+// This is why a recorder has no big-endian option: the JDK would misread such a file in silence.
+TEST(jdk, reads_compressed_integers_whatever_the_header_says) {
+  const jdk::scratch_file file("flag");
+  event_recorder to(file.path);
+  const json values = record_each<int>(to, "test.Int", {300, -1});
+  to.close();
+  std::string bytes;
+  for (std::string& chunk : chunks_of(file.path)) {
+    chunk[fencepost::jfr::header_size - 1] &= ~1;
+    bytes += chunk;
+  }
+  std::ofstream(file.path) << bytes;
+  EXPECT_EQ(column(read_json(file.path)["test.Int"], "value"), values);
 }
 
 // `jfr print` shows no fault in these fields, so this reads the headers themselves.
@@ -283,9 +440,9 @@ TEST(jdk, a_kill_at_any_step_spares_finished_chunks) {
     std::ofstream(all.path, std::ios::app) << std::ifstream(file.path).rdbuf();
   };
   // Between writes; the first four are the constructor's.
-  for (int write = 5; write <= 16; ++write) kill_by(SIGKILL, [&] { fatal_write = write; });
+  for (int write = 5; write <= 24; ++write) kill_by(SIGKILL, [&] { fatal_write = write; });
   // In the middle of a write, which a size limit cuts short before its signal kills.
-  for (rlim_t blocks = 8; blocks < 40; blocks += 3) {
+  for (rlim_t blocks = 32; blocks < 80; blocks += 3) {
     kill_by(SIGXFSZ, [&] {
       set_limit(RLIMIT_CORE, 0);
       set_limit(RLIMIT_FSIZE, blocks * 512);
@@ -301,11 +458,4 @@ TEST(jdk, a_kill_at_any_step_spares_finished_chunks) {
   EXPECT_EQ(found, expected);
 }
 
-int main(int argc, char** argv) {
-  testing::InitGoogleTest(&argc, argv);
-  if (jdk::is_missing()) {
-    std::puts("Skipped: there is no jfr. Install openjdk-17-jdk-headless, or set JFR.");
-    return FENCEPOST_SKIPPED;
-  }
-  return RUN_ALL_TESTS();
-}
+int main(int argc, char** argv) { return jdk::run_tests(argc, argv); }

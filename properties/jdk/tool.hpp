@@ -9,8 +9,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
-#include <stdexcept>
 #include <string>
+
+#include <gtest/gtest.h>
 
 namespace fencepost::jdk {
 
@@ -25,7 +26,7 @@ inline tool_run run_jfr(const std::string& arguments, const std::filesystem::pat
   const std::string command =
       R"(LC_ALL=C.UTF-8 "${JFR:-jfr}" )" + arguments + R"( ${RECORDING:+"$RECORDING"})";
   std::FILE* pipe = popen(command.c_str(), "r");
-  if (pipe == nullptr) throw std::runtime_error("cannot run: " + command);
+  if (pipe == nullptr) return {-1, "cannot run: " + command};
   std::string output;
   std::array<char, 4096> block{};
   while (const std::size_t count = std::fread(block.data(), 1, block.size(), pipe)) {
@@ -35,14 +36,18 @@ inline tool_run run_jfr(const std::string& arguments, const std::filesystem::pat
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, output};
 }
 
-inline bool is_missing() {
+// The body of main.
+inline int run_tests(int argc, char** argv) {
+  ::testing::InitGoogleTest(&argc, argv);
   constexpr int command_not_found = 127;
-  return run_jfr("version").status == command_not_found;
+  if (run_jfr("version").status != command_not_found) return RUN_ALL_TESTS();
+  std::puts("Skipped: there is no jfr. Install openjdk-17-jdk-headless, or set JFR.");
+  return FENCEPOST_SKIPPED;
 }
 
 inline std::string read(const std::string& arguments, const std::filesystem::path& file) {
   tool_run run = run_jfr(arguments, file);
-  if (run.status != 0) throw std::runtime_error("jfr " + arguments + " refused " + file.string());
+  EXPECT_EQ(run.status, 0) << "jfr " << arguments << " refused " << file.string();
   return run.output;
 }
 

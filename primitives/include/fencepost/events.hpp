@@ -8,4 +8,5 @@
 #include <fencepost/events/recorder.hpp>
 #include <fencepost/events/stream.hpp>
 #include <fencepost/events/string.hpp>
+#include <fencepost/events/values.hpp>
 #include <fencepost/events/writer.hpp>

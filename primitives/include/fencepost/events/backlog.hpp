@@ -20,8 +20,10 @@ namespace fencepost::inline FENCEPOST_BUILD {
 class event_backlog {
  public:
   struct block : stack_node<block> {
-    explicit block(std::size_t capacity) : bytes(capacity) {}
+    block(std::unique_ptr<std::byte[]> memory, std::size_t capacity) noexcept
+        : storage(std::move(memory)), bytes(storage.get(), capacity) {}
 
+    std::unique_ptr<std::byte[]> storage;
     cells<std::byte> bytes;
     cell<std::size_t> used{0};
   };
@@ -41,12 +43,11 @@ class event_backlog {
   block_ptr borrow(std::size_t least, std::size_t most, std::size_t paid = 0) noexcept {
     const std::size_t charged = charge(least - paid, most - paid);
     if (charged == 0) return nullptr;
-    try {
-      return std::make_unique<block>(paid + charged);
-    } catch (const std::bad_alloc&) {
-      refund(charged);
-      return nullptr;
-    }
+    const std::size_t capacity = paid + charged;
+    std::unique_ptr<std::byte[]> storage(new (std::nothrow) std::byte[capacity]);
+    block_ptr made(storage ? new (std::nothrow) block(std::move(storage), capacity) : nullptr);
+    if (!made) refund(charged);
+    return made;
   }
 
   void refund(std::size_t bytes) noexcept {

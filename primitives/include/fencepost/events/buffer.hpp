@@ -12,6 +12,9 @@
 #include <cassert>
 #include <cstddef>
 #include <limits>
+#include <memory>
+#include <new>
+#include <utility>
 
 #include <fencepost/padded.hpp>
 #include <fencepost/sync.hpp>
@@ -20,7 +23,13 @@ namespace fencepost::inline FENCEPOST_BUILD {
 
 class alignas(padding_size) event_buffer {
  public:
-  explicit event_buffer(std::size_t capacity) : bytes_(capacity) {}
+  // Null if memory has run out.
+  static std::unique_ptr<event_buffer> try_create(std::size_t capacity) noexcept {
+    std::unique_ptr<std::byte[]> storage(new (std::nothrow) std::byte[capacity]);
+    if (!storage) return nullptr;
+    return std::unique_ptr<event_buffer>(new (std::nothrow)
+                                             event_buffer(std::move(storage), capacity));
+  }
 
   // Whether the caller became the owner.
   bool try_claim() noexcept {
@@ -91,6 +100,10 @@ class alignas(padding_size) event_buffer {
  private:
   static constexpr std::size_t locked = std::numeric_limits<std::size_t>::max();
 
+  event_buffer(std::unique_ptr<std::byte[]> storage, std::size_t capacity) noexcept
+      : storage_(std::move(storage)), bytes_(storage_.get(), capacity) {}
+
+  std::unique_ptr<std::byte[]> storage_;
   cells<std::byte> bytes_;
   atomic<std::size_t> pos_{0};
   atomic<std::size_t> top_{0};

@@ -6,11 +6,14 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
 #include <vector>
+
+#include <fencepost/failure.hpp>
 
 namespace fencepost::encoding {
 
@@ -63,6 +66,25 @@ constexpr number compressed(T value) noexcept {
   return out;
 }
 
+// The format's two ways to store an integer. The JDK reads only the first.
+enum class integers { compressed, big_endian };
+
+template <integers Format, integer T>
+constexpr number integer_as(T value) noexcept {
+  return Format == integers::compressed ? compressed(value) : big_endian(value);
+}
+
+// The length of a string or an array. Big-endian, it has 32 bits: more throws std::length_error.
+template <integers Format>
+constexpr number count(std::uint64_t value) {
+  if (Format == integers::compressed) return compressed(value);
+  if (value > std::numeric_limits<std::uint32_t>::max()) {
+    detail::fail<std::length_error>("encoding::count: " + std::to_string(value) +
+                                    " does not fit in 32 bits");
+  }
+  return big_endian(static_cast<std::uint32_t>(value));
+}
+
 inline constexpr std::size_t padded_size = 4;
 inline constexpr std::uint32_t padded_max = (std::uint32_t{1} << 28) - 1;
 
@@ -72,8 +94,8 @@ template <std::size_t Width = padded_size>
 constexpr number padded(std::uint64_t value) {
   static_assert(Width >= 1 && Width <= 8);
   if ((value >> (7 * Width)) != 0) {
-    throw std::out_of_range("encoding::padded: " + std::to_string(value) + " does not fit in " +
-                            std::to_string(Width) + " bytes");
+    detail::fail<std::out_of_range>("encoding::padded: " + std::to_string(value) +
+                                    " does not fit in " + std::to_string(Width) + " bytes");
   }
   number out;
   for (; out.size() + 1 < Width; value >>= 7) out.push_back(value | 0x80);

@@ -5,7 +5,7 @@
 // at all. A chunk therefore goes in by four steps, and the file is readable throughout:
 //
 //   1. Append placeholders of one block each, so that any cut falls between two chunks.
-//   2. Rewrite the first as one placeholder that covers them all.
+//   2. Rewrite the chunk's first block as one placeholder that covers all of its blocks.
 //   3. Write all of the chunk but its first block, into space that readers now step over.
 //   4. Write its first block.
 //
@@ -22,72 +22,128 @@
 #include <span>
 #include <string>
 #include <system_error>
-#include <vector>
+#include <utility>
 
 #include <fencepost/events/chunk.hpp>
-#include <fencepost/events/encoding.hpp>
+#include <fencepost/failure.hpp>
+#include <fencepost/fallible/vector.hpp>
 
 namespace fencepost::jfr {
 
-// For one thread at a time. Every failure is a std::system_error that names the file.
+// Why a recording could not be written. The default is no failure.
+struct file_failure {
+  static file_failure of_memory() noexcept {
+    return {make_error_code(std::errc::not_enough_memory)};
+  }
+
+  explicit operator bool() const noexcept { return static_cast<bool>(code); }
+
+  std::error_code code{};
+  const char* action = nullptr;  // null if it was the heap that failed
+};
+
+// For one thread at a time.
 class chunk_file {
  public:
-  // Replaces any file at `path`.
-  explicit chunk_file(const std::filesystem::path& path)
-      : path_(path.empty() ? path : std::filesystem::absolute(path)),
-        file_(std::fopen(path.string().c_str(), "wb")) {
-    if (!file_) fail("cannot create");
+  // Replaces any file at `path`. Only a relative path makes it use the heap.
+  [[nodiscard]] file_failure create(std::filesystem::path path) {
+    path_ = std::move(path);
+    if (!path_.empty() && !path_.is_absolute()) {
+      std::error_code error;
+      std::filesystem::path whole = std::filesystem::absolute(path_, error);
+      if (error) return {error, "cannot create"};
+      path_ = std::move(whole);
+    }
+    file_.reset(std::fopen(path_.c_str(), "wb"));
+    if (!file_) return last_error("cannot create");
     // The steps must reach the system one by one, and as they are.
-    if (std::setvbuf(file_.get(), nullptr, _IONBF, 0) != 0) fail("cannot write");
+    if (std::setvbuf(file_.get(), nullptr, _IONBF, 0) != 0) return last_error("cannot write");
+    return {};
   }
 
   bool is_open() const noexcept { return file_ != nullptr; }
+  std::size_t size() const noexcept { return end_; }
 
   // After a failure the file is as it was, and a later call may succeed.
-  void append(std::span<const std::byte> chunk, const chunk_time& time) {
-    try {
-      append_placeholders(chunk.size(), time);
-      write_at(end_, make_placeholder(chunk.size(), time));
-      write_at(end_ + block_size, chunk.subspan(block_size));
-      write_at(end_, chunk.first(block_size));
-    } catch (...) {
-      cut_back();
-      throw;
-    }
-    end_ += chunk.size();
+  [[nodiscard]] file_failure append(std::span<const std::byte> chunk,
+                                    const chunk_time& time) noexcept {
+    const std::size_t position = end_;
+    const file_failure failed = replace(position, chunk.size(), chunk, time);
+    if (failed) cut_back(position);
+    return failed;
   }
 
-  void close() {
-    if (file_ && std::fclose(file_.release()) != 0) fail("cannot close");
+  // Puts a chunk that claims `size` bytes in place of the chunks that lie there, and lengthens the
+  // file if it must. After a failure those chunks may be gone, but the file is readable.
+  [[nodiscard]] file_failure replace(std::size_t position, std::size_t size,
+                                     std::span<const std::byte> chunk,
+                                     const chunk_time& time) noexcept {
+    const fallible::bytes cover = make_placeholder(size, time);
+    if (cover.failed()) return file_failure::of_memory();
+    if (const file_failure failed = lengthen(position + size, time)) {
+      cut_back(end_);
+      return failed;
+    }
+    file_failure failed = write_at(position, cover);
+    if (!failed) failed = write_at(position + block_size, chunk.subspan(block_size));
+    if (!failed) failed = write_at(position, chunk.first(block_size));
+    return failed;
+  }
+
+  [[nodiscard]] file_failure close() noexcept {
+    if (file_ && std::fclose(file_.release()) != 0) return last_error("cannot close");
+    return {};
   }
 
   // Closes the file when there is already an error to report.
   void abandon() noexcept { file_.reset(); }
+
+  // A failure becomes std::bad_alloc, or a std::system_error that names the file.
+  void require(const file_failure& failed) const {
+    if (!failed) return;
+    if (failed.action == nullptr) detail::fail_for_memory();
+    detail::fail_with(std::system_error(
+        failed.code, std::string(failed.action) + " recording '" + path_.string() + "'"));
+  }
 
  private:
   struct closer {
     void operator()(std::FILE* file) const noexcept { std::fclose(file); }
   };
 
-  void append_placeholders(std::size_t size, const chunk_time& time) {
-    constexpr std::size_t run_size = 128 * block_size;
-    const std::vector<std::byte> placeholder = make_placeholder(block_size, time);
-    encoding::byte_vector run;
-    while (run.bytes.size() < std::min(size, run_size)) run.write(placeholder);
-    for (std::size_t done = 0; done < size; done += run_size) {
-      write_at(end_ + done, std::span(run.bytes).first(std::min(size - done, run_size)));
-    }
+  static file_failure last_error(const char* action) noexcept {
+    // ISO C does not oblige a stream to set errno, and 0 would pass for success.
+    return {{errno != 0 ? errno : EIO, std::generic_category()}, action};
   }
 
-  void write_at(std::size_t position, std::span<const std::byte> bytes) {
-    if (std::fseek(file_.get(), static_cast<long>(position), SEEK_SET) != 0) fail("cannot seek in");
-    if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
-      fail("cannot write");
+  file_failure lengthen(std::size_t size, const chunk_time& time) noexcept {
+    if (size <= end_) return {};
+    const std::size_t run_size = std::min(size - end_, 128 * block_size);
+    const fallible::bytes placeholder = make_placeholder(block_size, time);
+    fallible::bytes run;
+    if (placeholder.failed() || !run.try_reserve(run_size)) return file_failure::of_memory();
+    while (run.size() < run_size) run.write(placeholder);
+    for (std::size_t at = end_; at < size; at += run_size) {
+      const std::span<const std::byte> part(run.begin(), std::min(size - at, run_size));
+      if (const file_failure failed = write_at(at, part)) return failed;
     }
+    end_ = size;
+    return {};
+  }
+
+  file_failure write_at(std::size_t position, std::span<const std::byte> bytes) noexcept {
+    if (std::fseek(file_.get(), static_cast<long>(position), SEEK_SET) != 0) {
+      return last_error("cannot seek in");
+    }
+    if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
+      return last_error("cannot write");
+    }
+    return {};
   }
 
   // The standard library truncates only by name, and the name may be another file's by now.
-  void cut_back() noexcept {
+  void cut_back(std::size_t kept) noexcept {
+    end_ = kept;
     std::clearerr(file_.get());
     if (std::fseek(file_.get(), 0, SEEK_END) != 0) return;
     const auto size = static_cast<std::uintmax_t>(std::ftell(file_.get()));
@@ -97,15 +153,9 @@ class chunk_file {
     }
   }
 
-  [[noreturn]] void fail(const char* action) const {
-    const int cause = errno;
-    throw std::system_error(cause, std::generic_category(),
-                            std::string(action) + " recording '" + path_.string() + "'");
-  }
-
   std::filesystem::path path_;
   std::unique_ptr<std::FILE, closer> file_;
-  std::size_t end_ = 0;  // of the last finished chunk
+  std::size_t end_ = 0;  // of the last whole chunk
 };
 
 }  // namespace fencepost::jfr

@@ -1,21 +1,20 @@
-// The description of every type that a chunk uses: a tree of elements over a table of strings.
+// The description of every type that a chunk uses.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <map>
+#include <initializer_list>
 #include <span>
-#include <string>
-#include <utility>
-#include <vector>
+#include <string_view>
 
 #include <fencepost/events/declaration.hpp>
-#include <fencepost/events/encoding.hpp>
+#include <fencepost/events/element_tree.hpp>
+#include <fencepost/fallible/vector.hpp>
 
 namespace fencepost::jfr {
 
-// Type ids. Declared event types follow these, in order.
+// Type ids. Declared event types and pools follow these, in order.
 enum type_id : std::uint64_t {
   metadata_id,
   checkpoint_id,
@@ -39,122 +38,129 @@ enum type_id : std::uint64_t {
   first_event_id
 };
 
-struct element {
-  std::string name;
-  std::vector<std::pair<std::string, std::string>> attributes{};
-  std::vector<element> children{};
-};
-
-inline type_id id_of(storage stored) noexcept {
-  constexpr std::array ids{boolean_id, byte_id,  short_id,  int_id,    long_id, long_id,
-                           char_id,    float_id, double_id, string_id, long_id};
-  return ids[static_cast<std::size_t>(stored)];
-}
-
-inline element class_element(const std::string& name, std::uint64_t id,
-                             const char* super = nullptr) {
-  element type{"class", {{"name", name}, {"id", std::to_string(id)}}};
-  if (super != nullptr) type.attributes.emplace_back("superType", super);
-  return type;
-}
-
-inline element field_element(const std::string& name, type_id type) {
-  return {"field", {{"name", name}, {"class", std::to_string(type)}}};
-}
-
-inline void annotate(element& target, type_id annotation) {
-  target.children.push_back({"annotation", {{"class", std::to_string(annotation)}}});
-}
-
-// An empty value adds nothing.
-inline void annotate(element& target, type_id annotation, const std::string& value) {
-  if (value.empty()) return;
-  annotate(target, annotation);
-  target.children.back().attributes.emplace_back("value", value);
-}
-
-inline std::vector<element> built_in_classes() {
-  std::vector<element> classes;
-  std::uint64_t id = boolean_id;
-  for (const char* name :
-       {"boolean", "byte", "short", "int", "long", "char", "float", "double", "java.lang.String"}) {
-    classes.push_back(class_element(name, id++));
-  }
-  for (const char* name : {"Label", "Description", "Timestamp", "Timespan", "DataAmount",
-                           "MemoryAddress", "Unsigned", "ContentType"}) {
-    element& type = classes.emplace_back(
-        class_element(std::string("jdk.jfr.") + name, id, "java.lang.annotation.Annotation"));
-    if (id <= amount_id) type.children.push_back(field_element("value", string_id));
-    // `jfr print` formats a value only by an annotation that is marked as a content type.
-    if (id >= timestamp_id && id <= address_id) annotate(type, content_type_id);
-    ++id;
-  }
-  return classes;
-}
-
-inline element describe(const declared_field& declared) {
-  element field = field_element(declared.name, id_of(declared.stored));
-  annotate(field, label_id, declared.label);
-  if (declared.stored == storage::timespan) annotate(field, timespan_id, "NANOSECONDS");
-  if (declared.stored == storage::uint64) annotate(field, unsigned_id);
-  if (declared.unit == event_unit::bytes) annotate(field, amount_id, "BYTES");
-  if (declared.unit == event_unit::address) annotate(field, address_id);
-  return field;
-}
-
-inline element describe(const declared_type& declared, std::uint64_t id) {
-  element type = class_element(declared.name, id, "jdk.jfr.Event");
-  annotate(type.children.emplace_back(field_element("startTime", long_id)), timestamp_id, "TICKS");
-  annotate(type.children.emplace_back(field_element("duration", long_id)), timespan_id, "TICKS");
-  for (const declared_field& field : declared.fields) type.children.push_back(describe(field));
-  annotate(type, label_id, declared.label);
-  annotate(type, description_id, declared.description);
-  return type;
-}
-
 class metadata_encoder {
  public:
   // The body of a metadata record, from its id on. A reader keeps the types of the last chunk for
-  // as long as the id stays the same.
-  static std::vector<std::byte> encode(std::uint64_t id, std::vector<element> classes) {
-    metadata_encoder encoder;
-    encoder.write_element({"root", {}, {{"metadata", {}, std::move(classes)}, {"region"}}});
-    encoding::byte_vector out;
-    write_values(out, id, encoder.indices_.size());
-    out.write(encoder.table_.bytes);
-    out.write(encoder.tree_.bytes);
-    return std::move(out.bytes);
+  // as long as the id stays the same. Types are only ever added, so their number makes the id.
+  static fallible::bytes encode(std::span<const declared_type* const> types) noexcept {
+    std::size_t classes = first_event_id - boolean_id;
+    for (const declared_type* type : types) classes += type->kind == type_kind::pool ? 2 : 1;
+    metadata_encoder encoder(classes);
+    encoder.add_built_in_classes();
+    for (const declared_type* type : types) encoder.add_class(*type);
+    return encoder.finish(first_event_id + types.size());
   }
+
+  // For a chunk that must fit in one block, and uses no type.
+  static fallible::bytes encode_nothing() noexcept { return metadata_encoder(0).finish(1); }
 
  private:
-  void write_index(const std::string& text) {
-    const auto [entry, added] = indices_.try_emplace(text, indices_.size());
-    if (added) event_string(text).write_to(table_);
-    write_value(tree_, entry->second);
+  struct annotation {
+    type_id type;
+    bool applies;
+    std::string_view value{};
+  };
+
+  // The JDK's tools fail on an array of constants that holds a null, and `jfr view` on any. So each
+  // element is a structure around one constant, which takes no more bytes. This is its class.
+  static constexpr std::uint64_t element_id(std::uint64_t pool_id) noexcept {
+    return pool_id + (std::uint64_t{1} << 40);
   }
 
-  void write_element(const element& node) {
-    write_index(node.name);
-    write_value(tree_, node.attributes.size());
-    for (const auto& [key, value] : node.attributes) {
-      write_index(key);
-      write_index(value);
+  static std::uint64_t class_of(const declared_field& field) noexcept {
+    constexpr std::array ids{boolean_id, byte_id,  short_id,  int_id,    long_id, long_id,
+                             char_id,    float_id, double_id, string_id, long_id};
+    if (field.stored != storage::constant) return ids[static_cast<std::size_t>(field.stored)];
+    return field.is_array ? element_id(field.pool.id) : field.pool.id;
+  }
+
+  explicit metadata_encoder(std::size_t classes) noexcept {
+    tree_.add("root", {}, 2);
+    tree_.add("metadata", {}, classes);
+  }
+
+  fallible::bytes finish(std::uint64_t id) noexcept {
+    tree_.add("region", {}, 0);
+    return tree_.encode(id);
+  }
+
+  // Its `fields` come next.
+  void add_annotated(std::string_view name, std::initializer_list<element_tree::attribute> given,
+                     std::initializer_list<annotation> annotations,
+                     std::size_t fields = 0) noexcept {
+    std::size_t children = fields;
+    for (const annotation& each : annotations) children += each.applies ? 1 : 0;
+    tree_.add(name, given, children);
+    for (const annotation& each : annotations) {
+      if (each.applies) tree_.add("annotation", {{"class", each.type}, {"value", each.value}}, 0);
     }
-    write_value(tree_, node.children.size());
-    for (const element& child : node.children) write_element(child);
   }
 
-  std::map<std::string, std::size_t> indices_;
-  encoding::byte_vector table_;
-  encoding::byte_vector tree_;
-};
+  void add_built_in_classes() noexcept {
+    std::uint64_t id = boolean_id;
+    for (const char* name : {"boolean", "byte", "short", "int", "long", "char", "float", "double",
+                             "java.lang.String"}) {
+      tree_.add("class", {{"name", name}, {"id", id++}}, 0);
+    }
+    for (const char* name : {"jdk.jfr.Label", "jdk.jfr.Description", "jdk.jfr.Timestamp",
+                             "jdk.jfr.Timespan", "jdk.jfr.DataAmount", "jdk.jfr.MemoryAddress",
+                             "jdk.jfr.Unsigned", "jdk.jfr.ContentType"}) {
+      const bool has_value = id <= amount_id;
+      // `jfr print` formats a value only by an annotation that is marked as a content type.
+      add_annotated("class",
+                    {{"name", name}, {"id", id}, {"superType", "java.lang.annotation.Annotation"}},
+                    {{content_type_id, id >= timestamp_id && id <= address_id}}, has_value ? 1 : 0);
+      if (has_value) tree_.add("field", {{"name", "value"}, {"class", string_id}}, 0);
+      ++id;
+    }
+  }
 
-// Types are only ever added, so their number tells one version of the metadata from another.
-inline std::vector<std::byte> encode_metadata(std::span<const declared_type> types) {
-  std::vector<element> classes = built_in_classes();
-  std::uint64_t id = first_event_id;
-  for (const declared_type& type : types) classes.push_back(describe(type, id++));
-  return metadata_encoder::encode(id, std::move(classes));
-}
+  void add_class(const declared_type& type) noexcept {
+    const bool is_event = type.kind == type_kind::event;
+    add_annotated(
+        "class",
+        {{"name", type.name}, {"id", type.id}, {"superType", is_event ? "jdk.jfr.Event" : ""}},
+        {{label_id, type.label.size() != 0, type.label},
+         {description_id, type.description.size() != 0, type.description}},
+        type.fields().size() + (is_event ? 2 : 0));
+    if (is_event) {
+      add_ticks("startTime", timestamp_id);
+      add_ticks("duration", timespan_id);
+    }
+    for (const declared_field& field : type.fields()) add_field(field);
+    if (!is_event) add_element_class(type);
+  }
+
+  void add_ticks(std::string_view name, type_id meaning) noexcept {
+    add_annotated("field", {{"name", name}, {"class", long_id}}, {{meaning, true, "TICKS"}});
+  }
+
+  void add_field(const declared_field& field) noexcept {
+    const bool is_key = field.stored == storage::constant && !field.is_array;
+    // The JDK's tools would take an array with either annotation for one number, and fail.
+    const bool is_timespan = field.stored == storage::timespan && !field.is_array;
+    const bool is_unsigned = field.stored == storage::uint64 && !field.is_array;
+    add_annotated("field",
+                  {{"name", field.name},
+                   {"class", class_of(field)},
+                   {"constantPool", is_key ? "true" : ""},
+                   {"dimension", field.is_array ? "1" : ""}},
+                  {{label_id, field.label.size() != 0, field.label},
+                   {timespan_id, is_timespan, "NANOSECONDS"},
+                   {unsigned_id, is_unsigned},
+                   {amount_id, field.unit == event_unit::bytes, "BYTES"},
+                   {address_id, field.unit == event_unit::address}});
+  }
+
+  void add_element_class(const declared_type& pool) noexcept {
+    fallible::string name = pool.name;
+    name.write(std::string_view("$Element"));
+    if (name.failed()) tree_.fail();
+    tree_.add("class", {{"name", name}, {"id", element_id(pool.id)}}, 1);
+    tree_.add("field", {{"name", "value"}, {"class", pool.id}, {"constantPool", "true"}}, 0);
+  }
+
+  element_tree tree_;
+};
 
 }  // namespace fencepost::jfr

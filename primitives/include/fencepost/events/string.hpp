@@ -1,13 +1,15 @@
-// A string in any of the six forms of the Flight Recorder format.
+// A string in any of the six forms of the Flight Recorder format, or with a two-byte length.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
 #include <fencepost/events/encoding.hpp>
+#include <fencepost/failure.hpp>
 
 namespace fencepost {
 
@@ -39,14 +41,18 @@ class event_string {
   }
 
   // `out` is an event_writer, or anything else with write(std::span<const std::byte>).
-  template <class Output>
+  template <encoding::integers Format = encoding::integers::compressed, class Output>
   void write_to(Output& out) const {
     out.write(encoding::big_endian(static_cast<std::uint8_t>(form_)));
     if (form_ == form::null || form_ == form::empty) return;
-    out.write(encoding::compressed(count_));
+    if (form_ == form::pooled) {
+      out.write(encoding::integer_as<Format>(count_));
+      return;
+    }
+    out.write(encoding::count<Format>(count_));
     if (form_ == form::utf16) {
-      for (const char16_t unit : units<char16_t>()) out.write(encoding::compressed(unit));
-    } else if (form_ != form::pooled) {
+      for (const char16_t unit : units<char16_t>()) out.write(encoding::integer_as<Format>(unit));
+    } else {
       out.write(units<std::byte>());
     }
   }
@@ -68,4 +74,30 @@ class event_string {
   const void* text_ = nullptr;
 };
 
+namespace encoding {
+
+// Text after its length in two big-endian bytes, with no tag, as in a Java class file. It borrows
+// the text, and stores it unchecked. A recording has no field of this form.
+class short_string {
+ public:
+  static constexpr std::size_t max_size = 0xFFFF;
+
+  // Throws std::length_error for longer text.
+  explicit short_string(std::string_view text) : text_(text) {
+    if (text.size() <= max_size) return;
+    detail::fail<std::length_error>("encoding::short_string: " + std::to_string(text.size()) +
+                                    " bytes do not fit a two-byte length");
+  }
+
+  template <class Output>
+  void write_to(Output& out) const {
+    out.write(big_endian(static_cast<std::uint16_t>(text_.size())));
+    out.write(std::as_bytes(std::span(text_)));
+  }
+
+ private:
+  std::string_view text_;
+};
+
+}  // namespace encoding
 }  // namespace fencepost

@@ -1,16 +1,20 @@
-// Refuses the declarations that would make a recording unreadable, or be read wrongly.
+// Refuses the declarations and values that would make a recording unreadable, or be read wrongly.
+// Only a refusal uses the heap.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <concepts>
 #include <cstddef>
-#include <set>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
 #include <fencepost/events/declaration.hpp>
+#include <fencepost/events/values.hpp>
+#include <fencepost/failure.hpp>
 
 namespace fencepost::jfr {
 
@@ -30,14 +34,18 @@ inline std::size_t utf8_length(std::string_view text) noexcept {
   return point >= least[length - 2] && point <= 0x10FFFF && !surrogate ? length : 0;
 }
 
-inline void require_utf8(std::string_view text, const std::string& what) {
+// Where the text stops being UTF-8, if it does.
+inline std::optional<std::size_t> utf8_fault(std::string_view text) noexcept {
   for (std::size_t at = 0; at != text.size();) {
     const std::size_t length = utf8_length(text.substr(at));
-    if (length == 0) {
-      throw std::invalid_argument(what + " is not valid UTF-8 at byte " + std::to_string(at));
-    }
+    if (length == 0) return at;
     at += length;
   }
+  return std::nullopt;
+}
+
+inline std::string not_utf8(std::size_t at) {
+  return " is not valid UTF-8 at byte " + std::to_string(at);
 }
 
 // Java also allows the letters of other scripts, but which ones depends on its version.
@@ -49,66 +57,115 @@ inline bool is_identifier(std::string_view word) noexcept {
   return !word.empty() && !is_digit(word.front()) && std::all_of(word.begin(), word.end(), is_part);
 }
 
-inline bool is_java_keyword(std::string_view word) {
+inline bool is_java_keyword(std::string_view word) noexcept {
   constexpr std::string_view keywords =
       " _ abstract assert boolean break byte case catch char class const continue default do double"
       " else enum extends false final finally float for goto if implements import instanceof int"
       " interface long native new null package private protected public return short static"
       " strictfp super switch synchronized this throw throws transient true try void volatile"
       " while ";
-  return keywords.find(' ' + std::string(word) + ' ') != std::string_view::npos;
-}
-
-inline void require_identifier(std::string_view word, const std::string& where) {
-  const std::string quoted = where + ": '" + std::string(word) + "'";
-  if (!is_identifier(word)) {
-    throw std::invalid_argument(quoted +
-                                " must be ASCII letters, digits, _ or $, with no digit first");
+  for (std::size_t at = keywords.find(word); at != std::string_view::npos;
+       at = keywords.find(word, at + 1)) {
+    if (keywords[at - 1] == ' ' && keywords[at + word.size()] == ' ') return true;
   }
-  if (is_java_keyword(word)) throw std::invalid_argument(quoted + " is a Java keyword");
+  return false;
 }
 
-inline void validate_type_name(std::string_view name, const std::string& where) {
+// Throws std::invalid_argument, naming the type, and the field unless it is null.
+[[noreturn]] inline void refuse(const declared_type& type, const declared_field* field,
+                                const std::string& fault) {
+  std::string where = type.kind == type_kind::event ? "event type '" : "pool '";
+  where.append(std::string_view(type.name)).append("'");
+  if (field != nullptr) where.append(", field '").append(std::string_view(field->name)).append("'");
+  detail::fail<std::invalid_argument>(where + fault);
+}
+
+inline void require_utf8(const declared_type& type, const declared_field* field, const char* what,
+                         std::string_view text) {
+  if (const auto at = utf8_fault(text))
+    refuse(type, field, std::string(": ") + what + not_utf8(*at));
+}
+
+inline void require_identifier(const declared_type& type, const declared_field* field,
+                               std::string_view word) {
+  const auto refuse_word = [&](const char* fault) {
+    refuse(type, field, std::string(": '").append(word).append(fault));
+  };
+  if (!is_identifier(word))
+    refuse_word("' must be ASCII letters, digits, _ or $, with no digit first");
+  if (is_java_keyword(word)) refuse_word("' is a Java keyword");
+}
+
+inline void validate_name(const declared_type& type) {
+  const std::string_view name = type.name;
+  if (const auto at = utf8_fault(name)) {
+    detail::fail<std::invalid_argument>("a type's name" + not_utf8(*at));
+  }
   for (const char* prefix : {"java.", "jdk.jfr.", "jdk.types."}) {
     if (name.starts_with(prefix)) {
-      throw std::invalid_argument(where + ": names that start with " + prefix + " are the JDK's");
+      refuse(type, nullptr, std::string(": names that start with ") + prefix + " are the JDK's");
     }
   }
   for (std::size_t first = 0; first <= name.size();) {
     const std::size_t end = std::min(name.find('.', first), name.size());
-    require_identifier(name.substr(first, end - first), where);
+    require_identifier(type, nullptr, name.substr(first, end - first));
     first = end + 1;
   }
 }
 
-inline void validate_field(const declared_field& field, const std::string& type) {
-  require_utf8(field.name, type + ": a field's name");
-  const std::string where = type + ", field '" + field.name + "'";
-  require_identifier(field.name, where);
-  require_utf8(field.label, where + ": the label");
+inline void validate_field(const declared_type& type, const declared_field& field,
+                           const void* catalog) {
+  const std::string_view name = field.name;
+  require_utf8(type, nullptr, "a field's name", name);
+  require_identifier(type, &field, name);
+  require_utf8(type, &field, "the label", field.label);
   for (const char* implicit : {"startTime", "duration", "eventThread", "stackTrace"}) {
-    if (field.name == implicit) throw std::invalid_argument(where + ": the name is the JDK's");
+    if (name == implicit) refuse(type, &field, ": the name is the JDK's");
   }
   const bool is_integer = field.stored >= storage::int8 && field.stored <= storage::uint64;
-  if (field.unit != event_unit::none && !is_integer) {
-    throw std::invalid_argument(where + ": only an integer can have a unit");
+  if (field.unit != event_unit::none && (!is_integer || field.is_array)) {
+    refuse(type, &field, ": only an integer can have a unit");
+  }
+  if (field.stored != storage::constant) {
+    if (field.pool.catalog != nullptr) refuse(type, &field, ": only an event_constant has a pool");
+  } else if (field.pool.catalog == nullptr) {
+    refuse(type, &field, ": an event_constant needs its pool, as in {name, pool}");
+  } else if (field.pool.catalog != catalog) {
+    refuse(type, &field, ": the pool is another recorder's");
   }
 }
 
-// Throws std::invalid_argument, naming the type and the field.
-inline void validate(const declared_type& type) {
-  require_utf8(type.name, "an event type's name");
-  const std::string where = "event type '" + type.name + "'";
-  validate_type_name(type.name, where);
-  require_utf8(type.label, where + ": the label");
-  require_utf8(type.description, where + ": the description");
-  std::set<std::string_view> names;
-  for (const declared_field& field : type.fields) {
-    validate_field(field, where);
-    if (!names.insert(field.name).second) {
-      throw std::invalid_argument(where + " has two fields called '" + field.name + "'");
+inline void validate(const declared_type& type, const void* catalog) {
+  validate_name(type);
+  require_utf8(type, nullptr, "the label", type.label);
+  require_utf8(type, nullptr, "the description", type.description);
+  for (const declared_field& field : type.fields()) {
+    validate_field(type, field, catalog);
+    const std::string_view name = field.name;
+    const auto same_name = [&](const declared_field& other) { return name == other.name; };
+    if (std::any_of(type.fields().data(), &field, same_name)) {
+      refuse(type, nullptr, std::string(" has two fields called '").append(name).append("'"));
     }
   }
+}
+
+// A key from another pool would be read as some other entry.
+template <event_value T>
+void require_pool(const declared_type& type, std::size_t index, const T& value) {
+  if constexpr (std::same_as<T, event_constant>) {
+    const declared_field& field = type.fields()[index];
+    if (value != event_constant() && value.pool() != field.pool) {
+      refuse(type, &field, ": the constant is another pool's");
+    }
+  } else if constexpr (std::same_as<T, event_array<event_constant>>) {
+    for (const event_constant& element : value) require_pool(type, index, element);
+  }
+}
+
+template <event_value... Values>
+void require_pools(const declared_type& type, const Values&... values) {
+  [[maybe_unused]] std::size_t index = 0;
+  (require_pool(type, index++, values), ...);
 }
 
 }  // namespace fencepost::jfr

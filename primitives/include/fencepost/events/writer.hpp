@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <limits>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -20,6 +21,7 @@
 #include <fencepost/events/backlog.hpp>
 #include <fencepost/events/buffer.hpp>
 #include <fencepost/events/stream.hpp>
+#include <fencepost/failure.hpp>
 #include <fencepost/sync.hpp>
 
 namespace fencepost::inline FENCEPOST_BUILD {
@@ -33,14 +35,26 @@ class event_writer {
   };
 
   // Throws std::length_error if the stream already has max_writers writers.
-  explicit event_writer(event_stream& stream) : stream_(stream), buffer_(stream.claim_buffer()) {}
+  explicit event_writer(event_stream& stream) : event_writer(stream, stream.claim_buffer()) {}
 
-  event_writer(const event_writer&) = delete;
-  event_writer& operator=(const event_writer&) = delete;
+  // The same, but nothing in that case.
+  static std::optional<event_writer> try_create(event_stream& stream) noexcept {
+    event_buffer* buffer = stream.try_claim_buffer();
+    if (buffer == nullptr) return std::nullopt;
+    return event_writer(stream, *buffer);
+  }
+
+  // The unfinished event moves too. The other writer may then only be destroyed or assigned to.
+  event_writer(event_writer&& other) noexcept { swap(other); }
+  event_writer& operator=(event_writer&& other) noexcept {
+    event_writer(std::move(other)).swap(*this);
+    return *this;
+  }
 
   ~event_writer() {
+    if (buffer_ == nullptr) return;
     cancel();
-    buffer_.vacate();
+    buffer_->vacate();
   }
 
   // Of the unfinished event, whether or not it has found room.
@@ -73,14 +87,14 @@ class event_writer {
   bool commit() noexcept {
     const std::size_t size = std::exchange(size_, 0);
     if (std::exchange(dropped_, false)) {
-      stream_.count_lost(size);
+      stream_->count_lost(size);
       return false;
     }
     if (borrowed_) {
-      stream_.backlog_.add(std::move(borrowed_), size);
+      stream_->backlog_.add(std::move(borrowed_), size);
     } else {
       start_ += size;
-      buffer_.commit(start_);
+      buffer_->commit(start_);
     }
     return true;
   }
@@ -93,7 +107,19 @@ class event_writer {
   }
 
  private:
-  cells<std::byte>& target() noexcept { return borrowed_ ? borrowed_->bytes : buffer_.bytes(); }
+  event_writer(event_stream& stream, event_buffer& buffer) noexcept
+      : stream_(&stream), buffer_(&buffer), start_(buffer.pos()) {}
+
+  void swap(event_writer& other) noexcept {
+    std::swap(stream_, other.stream_);
+    std::swap(buffer_, other.buffer_);
+    std::swap(borrowed_, other.borrowed_);
+    std::swap(start_, other.start_);
+    std::swap(size_, other.size_);
+    std::swap(dropped_, other.dropped_);
+  }
+
+  cells<std::byte>& target() noexcept { return borrowed_ ? borrowed_->bytes : buffer_->bytes(); }
 
   // Lengthens the event, and returns whether there is room for it.
   bool extend(std::size_t count) noexcept {
@@ -111,13 +137,13 @@ class event_writer {
   bool rewind(std::size_t written) noexcept {
     if (start_ == 0) return true;
     const auto move_out = [&](const cells<std::byte>& bytes, std::size_t first, std::size_t count) {
-      event_backlog::block_ptr block = stream_.backlog_.borrow(count, count);
+      event_backlog::block_ptr block = stream_->backlog_.borrow(count, count);
       if (!block) return false;
       block->bytes.copy(0, bytes, first, count);
-      stream_.backlog_.add(std::move(block), count);
+      stream_->backlog_.add(std::move(block), count);
       return true;
     };
-    if (!buffer_.rewind(written, move_out)) return false;
+    if (!buffer_->rewind(written, move_out)) return false;
     start_ = 0;
     return true;
   }
@@ -126,7 +152,7 @@ class event_writer {
   bool borrow(std::size_t written) noexcept {
     const std::size_t paid = borrowed_ ? borrowed_->bytes.size() : 0;
     event_backlog::block_ptr larger =
-        stream_.backlog_.borrow(size_, std::max(size_, 2 * target().size()), paid);
+        stream_->backlog_.borrow(size_, std::max(size_, 2 * target().size()), paid);
     if (!larger) return false;
     larger->bytes.copy(0, target(), 0, written);
     borrowed_ = std::move(larger);
@@ -134,20 +160,20 @@ class event_writer {
   }
 
   void return_block() noexcept {
-    if (borrowed_) stream_.backlog_.refund(std::exchange(borrowed_, nullptr)->bytes.size());
+    if (borrowed_) stream_->backlog_.refund(std::exchange(borrowed_, nullptr)->bytes.size());
   }
 
   [[noreturn]] void refuse_patch(reservation place, std::size_t count) const {
-    throw std::out_of_range("event_writer: cannot patch " + std::to_string(count) +
-                            " bytes into a reservation of " + std::to_string(place.size) +
-                            " at offset " + std::to_string(place.offset) + " of an event of " +
-                            std::to_string(size_));
+    detail::fail<std::out_of_range>("event_writer: cannot patch " + std::to_string(count) +
+                                    " bytes into a reservation of " + std::to_string(place.size) +
+                                    " at offset " + std::to_string(place.offset) +
+                                    " of an event of " + std::to_string(size_));
   }
 
-  event_stream& stream_;
-  event_buffer& buffer_;
+  event_stream* stream_ = nullptr;
+  event_buffer* buffer_ = nullptr;
   event_backlog::block_ptr borrowed_;  // holds the event if set; the buffer is then empty
-  std::size_t start_ = buffer_.pos();
+  std::size_t start_ = 0;
   std::size_t size_ = 0;
   bool dropped_ = false;
 };
