@@ -19,31 +19,32 @@ using fencepost::stress::worker;
 
 constexpr int pacer_steps = 2000;
 
-// One allocation of up to 8 words, by any kind of claim, of which some may be refunded.
+// One allocation of up to 16 words, by any kind of claim, of which some may be refunded. Sizes are
+// even, so that a rate in halves gives taxes in whole words.
 pacer::receipt allocate_paced(pacer& paced, worker& self) {
-  const std::uint64_t words = 1 + self.below(8);
+  const std::uint64_t words = 2 * (1 + self.below(8));
   pacer::receipt paid =
       self.one_in(2) ? paced.claim(words) : paced.try_claim(words).value_or(pacer::receipt{});
   self.maybe_yield(64);
   const std::int64_t tax = paid.tax();
-  const std::int64_t refunded = paced.refund(paid, self.below(12));
+  const std::int64_t refunded = paced.refund(paid, 2 * self.below(12));
   require(refunded >= 0 && refunded <= tax, "a refund returns no more than was paid");
   return paid;
 }
 
-}  // namespace
-
-FENCEPOST_STRESS(pacer, conserves_budget_in_each_epoch) {
-  constexpr int epochs = 40;
+// A discarded budget adds up exactly only if the two rates have one denominator.
+void conserve_budget(auto& round, std::array<double, 2> rates) {
+  constexpr int epochs = 41;  // one before the threads start
   pacer paced({.max_capacity = 1 << 20});
+  paced.begin(0, rates[0]);
   // What each thread knows to have entered each epoch's budget. A report is not told its epoch.
   std::vector<std::array<std::int64_t, epochs + 1>> flows(round.threads());
   std::vector<std::int64_t> reported(round.threads());
   round.parallel([&](worker& self) {
     auto& flow = flows[self.index()];
     for (int step = 0; step < pacer_steps; ++step) {
-      if (self.index() == 0 && step % (pacer_steps / epochs) == 0) {
-        const pacer::phase opened = paced.begin(self.below(4000), self.one_in(2) ? 0.5 : 3);
+      if (self.index() == 0 && step % (pacer_steps / (epochs - 1)) == 0) {
+        const pacer::phase opened = paced.begin(self.below(4000), rates[self.below(2)]);
         flow[opened.epoch - 1] -= opened.discarded;
         flow[opened.epoch] += opened.budget;
       }
@@ -66,6 +67,26 @@ FENCEPOST_STRESS(pacer, conserves_budget_in_each_epoch) {
   for (const std::int64_t words : reported) total += words;
   require(unexplained == total, "reports explain the rest of every budget");
   require(paced.progress() == static_cast<std::uint64_t>(total), "progress loses nothing");
+}
+
+}  // namespace
+
+FENCEPOST_STRESS(pacer, conserves_budget_in_each_epoch) { conserve_budget(round, {1, 3}); }
+
+FENCEPOST_STRESS(pacer, conserves_budget_at_fractional_rates) {
+  conserve_budget(round, {0.5, 2.5});
+}
+
+FENCEPOST_STRESS(pacer, spends_exactly_the_untaxed_bytes) {
+  pacer paced({.max_capacity = 1 << 20});
+  paced.begin(pacer_steps * fencepost::pacer_word_bytes, 0.0003);
+  std::atomic<int> allocated{0};
+  round.parallel([&](worker& self) {
+    int words = 0;
+    for (; words <= pacer_steps && paced.try_claim(1); ++words) self.maybe_yield(64);
+    allocated.fetch_add(words, std::memory_order_relaxed);
+  });
+  require(allocated.load() == pacer_steps, "no fraction of a word is lost or made");
 }
 
 FENCEPOST_STRESS(pacer, new_budget_pays_new_rate) {

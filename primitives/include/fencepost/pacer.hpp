@@ -5,21 +5,23 @@
 // time, during a setup too, and only pace() and notify_waiters() can block.
 //
 // Each setup opens an epoch with a budget and a tax rate of its own, and forgives any debt.
-//  - Within an epoch, budget = initial + reports + refunds - taxes, short of pacer_limits.
+//  - Within an epoch, budget = initial + reports + refunds - taxes, short of pacer_limits. It keeps
+//    fractions of a word, so the tax on some words is the same however they are split into claims.
 //  - try_claim() never creates debt.
-//  - No claim leaves the current budget charged at an earlier epoch's rate. One that overlaps a
-//    setup may pay another rate out of a budget that a setup then discards, and other threads may
-//    see its first charge for the moment before it is corrected.
-//  - A refund lands in its claim's epoch or nowhere, and returns no more than the claim paid.
+//  - No claim leaves the current budget charged at another epoch's rate. One that overlaps a setup
+//    may be charged wrongly to a budget that a setup then discards, and other threads may see its
+//    first charge for the moment before it is corrected.
+//  - No report leaves the current budget with more or less than its words, or ever gives more.
+//  - A refund lands in its claim's epoch or nowhere, and leaves paid the tax on the words kept.
 //    Epochs repeat after 65,536 setups: keep no receipt that long.
 //  - Every setup and every rise out of debt raises a flag. The notify_waiters() that lowers it
-//  wakes
-//    every waiter, and both see that budget or a later one: no wake-up is lost.
+//    wakes every waiter, and both see that budget or a later one: no wake-up is lost.
 //
 // The pacer publishes none of its callers' data.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <mutex>
@@ -50,24 +52,32 @@ class pacer {
     receipt(receipt&& other) noexcept { *this = std::move(other); }
     receipt& operator=(receipt&& other) noexcept {
       rate_ = other.rate_;
-      tax_ = std::exchange(other.tax_, 0);
-      epoch_ = other.epoch_;
+      before_ = other.before_;
+      words_ = other.words_;
+      units_ = std::exchange(other.units_, 0);
       covered_ = other.covered_;
       return *this;
     }
 
-    std::uint16_t epoch() const noexcept { return epoch_; }
-    std::int64_t tax() const noexcept { return tax_; }  // less what has been refunded
+    std::uint16_t epoch() const noexcept { return before_.epoch(); }
     bool covered() const noexcept { return covered_; }  // the budget held the whole tax
+
+    // How far the claim lowered budget(), less what has been refunded. Fractions carry over, so of
+    // four claims that owe a quarter of a word each, one shows 1 and the others 0.
+    std::int64_t tax() const noexcept {
+      return rate_.words_in(before_.units()) - rate_.words_in(before_.units() - units_);
+    }
 
    private:
     friend class pacer;
-    receipt(detail::rate_word rate, std::int64_t tax, std::uint16_t epoch, bool covered) noexcept
-        : rate_(rate), tax_(tax), epoch_(epoch), covered_(covered) {}
+    receipt(detail::rate_word rate, detail::budget_word before, std::uint64_t words,
+            std::int64_t units, bool covered) noexcept
+        : rate_(rate), before_(before), words_(words), units_(units), covered_(covered) {}
 
-    detail::rate_word rate_{};
-    std::int64_t tax_ = 0;
-    std::uint16_t epoch_ = 0;
+    detail::rate_word rate_;
+    detail::budget_word before_;
+    std::uint64_t words_ = 0;  // claimed and not returned
+    std::int64_t units_ = 0;   // paid and not refunded
     bool covered_ = false;
   };
 
@@ -112,23 +122,29 @@ class pacer {
 
   // Credits work done or, while idle, the allocations that the control thread has noticed.
   void report(std::uint64_t words) noexcept {
-    const std::int64_t amount = saturated(words);
-    if (amount > pacer_limits::step) [[unlikely]] {
-      credit(amount, std::nullopt);
-      return;
-    }
+    // Possibly stale, which the epochs reveal below.
+    const detail::rate_word rate{
+        rates_->latest.load(order<"pacer.report.rate", std::memory_order_relaxed>)};
+    // One unit a word is too much in no epoch. More could be spent before it was taken back.
+    if (rate.denominator() != 1 || words > pacer_limits::step)
+      return credit_work(words, std::nullopt);
+    const auto units = static_cast<std::int64_t>(words);
     // Credit carries no data; raise_flag() publishes it to the waiters.
     const detail::budget_word before{budget_->fetch_add(
-        detail::budget_word::scaled(amount), order<"pacer.report", std::memory_order_relaxed>)};
-    if (before.words() < 0 && before.words() + amount >= 0) raise_flag();
-    if (before.words() + amount > pacer_limits::budget) credit(0, before.epoch());
+        detail::budget_word::scaled(units), order<"pacer.report", std::memory_order_relaxed>)};
+    flag_any_crossing(before.units(), before.units() + units);
+    if (before.epoch() != rate.epoch() || before.units() + units > pacer_limits::budget)
+        [[unlikely]] {
+      credit_work(words, before.epoch());
+    }
   }
 
   // Credits marking, and counts it towards the next cycles' estimate of live data.
   void report_mark(std::uint64_t words) noexcept {
     report(words);
+    const auto counted = std::min<std::uint64_t>(words, 2 * pacer_limits::budget);
     // A count alone.
-    progress_->fetch_add(saturated(words), order<"pacer.progress.add", std::memory_order_relaxed>);
+    progress_->fetch_add(counted, order<"pacer.progress.add", std::memory_order_relaxed>);
   }
 
   // Pays the tax if the budget holds it, and otherwise changes nothing.
@@ -137,35 +153,43 @@ class pacer {
   // Pays the tax, going into debt if need be, and never waits: for a thread that must not block.
   receipt claim(std::uint64_t words) noexcept {
     // Possibly stale, which the epochs reveal below.
-    const detail::rate_word rate{rate_->load(order<"pacer.claim.rate", std::memory_order_relaxed>)};
-    const std::int64_t tax = rate.tax(words);
+    const detail::rate_word rate{
+        rates_->latest.load(order<"pacer.claim.rate", std::memory_order_relaxed>)};
+    const std::int64_t tax = rate.uncapped_tax(words);
+    if (tax > pacer_limits::step) [[unlikely]] {
+      return claim_exactly(words);
+    }
     // Atomicity alone keeps the sum.
     const detail::budget_word before{budget_->fetch_sub(
         detail::budget_word::scaled(tax), order<"pacer.claim", std::memory_order_relaxed>)};
-    if (before.epoch() != rate.epoch() || before.words() - tax < -options().max_debt) [[unlikely]] {
-      return reclaim(words, {rate, tax, before.epoch(), before.words() >= tax});
+    const bool covered = before.units() >= tax;
+    if (before.epoch() != rate.epoch() || (!covered && before.units() - tax < -debt_limit(rate)))
+        [[unlikely]] {
+      return reclaim({rate, before, words, tax, covered});
     }
-    return {rate, tax, before.epoch(), before.words() >= tax};
+    return {rate, before, words, tax, covered};
   }
 
-  // Claims and, if that leaves debt, waits until it is paid off or max_delay has passed. The
-  // allocation may proceed either way.
+  // Claims and, if the budget did not cover that, waits until the debt is paid off or max_delay has
+  // passed. The allocation may proceed either way. With a max_debt of 0 it waits for any credit.
   paced pace(std::uint64_t words) {
     paced result{claim(words)};
     if (result.paid.covered()) return result;
     const clock::time_point start = clock::now();
-    result.timed_out = !wait_for_credit(start);
+    result.timed_out = !wait_for_credit(start, result.paid.epoch());
     result.waited = clock::now() - start;
     return result;
   }
 
-  // Returns the tax on words that an allocation did not receive, at the rate that it paid. The
-  // result is the tax returned: zero once the claim's epoch has ended.
+  // Gives back words that an allocation did not receive, and returns whatever it paid beyond the
+  // tax on the rest. The result is the fall in paid.tax(): zero once the claim's epoch has ended.
   std::int64_t refund(receipt& paid, std::uint64_t unused_words) noexcept {
-    const std::int64_t amount = std::min(paid.rate_.tax(unused_words), paid.tax_);
-    if (unused_words == 0 || amount == 0 || !credit(amount, paid.epoch_)) return 0;
-    paid.tax_ -= amount;
-    return amount;
+    const std::int64_t tax_before = paid.tax();
+    paid.words_ -= std::min(unused_words, paid.words_);
+    const std::int64_t excess = paid.units_ - paid.rate_.tax(paid.words_);
+    if (excess <= 0 || !give_back(excess, paid.epoch())) return 0;
+    paid.units_ -= excess;
+    return tax_before - paid.tax();
   }
 
   // Call it every few milliseconds, or after a report where blocking is allowed. True if the flag
@@ -179,11 +203,18 @@ class pacer {
     return true;
   }
 
-  // Snapshots, which order nothing.
-  std::int64_t budget() const noexcept { return snapshot().words(); }
+  // Snapshots, which order none of the caller's data. The budget is rounded down to whole words.
+  std::int64_t budget() const noexcept {
+    for (;;) {
+      const detail::budget_word seen = acquire_budget();
+      const detail::rate_word due = rate_of(seen.epoch());
+      if (is_rate_of(due, seen)) return due.words_in(seen.units());
+    }
+  }
   std::uint16_t epoch() const noexcept { return snapshot().epoch(); }
   double rate() const noexcept {
-    return detail::rate_word{rate_->load(order<"pacer.rate", std::memory_order_relaxed>)}.rate();
+    return detail::rate_word{rates_->latest.load(order<"pacer.rate", std::memory_order_relaxed>)}
+        .rate();
   }
   std::uint64_t progress() const noexcept {
     return progress_->load(order<"pacer.progress", std::memory_order_relaxed>);
@@ -192,73 +223,135 @@ class pacer {
   const pacer_options& options() const noexcept { return policy_.options(); }
 
  private:
-  static std::int64_t saturated(std::uint64_t words) noexcept {
-    return static_cast<std::int64_t>(std::min<std::uint64_t>(words, 2 * pacer_limits::budget));
-  }
+  struct rate_table {
+    atomic<std::uint64_t> latest{detail::rate_word{}.bits};
+    // Of the even and the odd epoch, so that a setup leaves the open epoch's rate in place.
+    std::array<atomic<std::uint64_t>, 2> by_epoch{detail::rate_word{}.bits,
+                                                  detail::rate_word{}.bits};
+  };
 
   detail::budget_word snapshot() const noexcept {
     return {budget_->load(order<"pacer.budget", std::memory_order_relaxed>)};
   }
 
-  phase open(detail::phase_terms terms) {
-    const auto next = static_cast<std::uint16_t>(opened_.get() + 1);
-    opened_.set(next);
-    const double tax_rate = std::min(terms.rate, pacer_limits::rate);
-    const double words = static_cast<double>(terms.untaxed_bytes) * tax_rate / pacer_word_bytes;
-    const auto initial = static_cast<std::int64_t>(std::min<double>(words, pacer_limits::budget));
-    // Published by the exchange below.
-    rate_->store(detail::rate_word::pack(tax_rate, next),
-                 order<"pacer.setup.rate", std::memory_order_relaxed>);
-    // Releases the rate to "pacer.charge.budget".
-    const detail::budget_word closing{
-        budget_->exchange(detail::budget_word::pack(initial, next),
-                          order<"pacer.setup.budget", std::memory_order_release>)};
-    raise_flag();
-    return {next, initial, tax_rate, closing.words()};
+  detail::budget_word acquire_budget() const noexcept {
+    // Acquires the rate that "pacer.setup.budget" released.
+    return {budget_->load(order<"pacer.budget.acquire", std::memory_order_acquire>)};
   }
 
-  // The exact claim: it pays a rate no older than the budget, and stops at max_debt.
+  detail::rate_word rate_of(std::uint16_t epoch) const noexcept {
+    // Ordered by acquire_budget(), so it is that epoch's rate or a later one's.
+    return {
+        rates_->by_epoch[epoch % 2].load(order<"pacer.rate.of_epoch", std::memory_order_relaxed>)};
+  }
+
+  bool is_rate_of(detail::rate_word due, detail::budget_word seen) const noexcept {
+    if (due.epoch() == seen.epoch()) [[likely]] {
+      return true;
+    }
+    await_next_budget(seen.epoch());
+    return false;
+  }
+
+  // The setup after next has begun, so the next budget is stored already: this waits for nobody.
+  [[gnu::noinline]] void await_next_budget(std::uint16_t ended) const noexcept {
+    spin_until([&] { return snapshot().epoch() != ended; });
+  }
+
+  std::int64_t debt_limit(detail::rate_word rate) const noexcept {
+    return std::min(rate.units_in(options().max_debt), pacer_limits::budget);
+  }
+
+  // With no debt allowed, an empty budget is the only sign that allocation has run ahead.
+  std::int64_t least_solvent() const noexcept { return options().max_debt == 0 ? 1 : 0; }
+
+  phase open(detail::phase_terms terms) {
+    const detail::rate_word last_rate = opened_.get();
+    const auto next = static_cast<std::uint16_t>(last_rate.epoch() + 1);
+    terms.rate = std::min(terms.rate, pacer_limits::rate);
+    const detail::epoch_terms opening = policy_.in_units(terms, next);
+    opened_.set(opening.rate);
+    // Published by the exchange below.
+    rates_->by_epoch[next % 2].store(opening.rate.bits,
+                                     order<"pacer.setup.rate", std::memory_order_relaxed>);
+    // A claim checks this against the epoch of the budget that it charged.
+    rates_->latest.store(opening.rate.bits, order<"pacer.setup.latest", std::memory_order_relaxed>);
+    // Releases the rate to "pacer.budget.acquire".
+    const detail::budget_word closing{
+        budget_->exchange(detail::budget_word::pack(opening.units, next),
+                          order<"pacer.setup.budget", std::memory_order_release>)};
+    raise_flag();
+    return {next, opening.rate.words_in(opening.units), terms.rate,
+            last_rate.words_in(closing.units())};
+  }
+
+  // The exact claim: it pays its budget's own rate, and stops at max_debt.
   std::optional<receipt> charge(std::uint64_t words, bool forced) noexcept {
     for (;;) {
-      // Acquires the rate that "pacer.setup.budget" released.
-      detail::budget_word seen{
-          budget_->load(order<"pacer.charge.budget", std::memory_order_acquire>)};
-      // Ordered by the load above.
-      const detail::rate_word due{
-          rate_->load(order<"pacer.charge.rate", std::memory_order_relaxed>)};
+      detail::budget_word seen = acquire_budget();
+      const detail::rate_word due = rate_of(seen.epoch());
+      if (!is_rate_of(due, seen)) continue;
       const std::int64_t tax = due.tax(words);
-      const bool covered = seen.words() >= tax;
+      const bool covered = seen.units() >= tax;
       if (!covered && !forced) return std::nullopt;
-      const auto paid = std::clamp<std::int64_t>(seen.words() + options().max_debt, 0, tax);
+      const std::int64_t paid =
+          covered ? tax : std::clamp<std::int64_t>(seen.units() + debt_limit(due), 0, tax);
       // Atomicity alone keeps the sum, and a failure starts again from the acquiring load.
       if (budget_->compare_exchange_weak(seen.bits, seen.bits - detail::budget_word::scaled(paid),
                                          order<"pacer.charge", std::memory_order_relaxed>)) {
-        return receipt(due, paid, seen.epoch(), covered);
+        return receipt(due, seen, words, paid, covered);
       }
     }
   }
 
-  // Takes back a claim that met another epoch's rate or passed max_debt, and makes it exactly. If
-  // its epoch has ended meanwhile, so has the error, and the first charge stands.
-  [[gnu::noinline]] receipt reclaim(std::uint64_t words, receipt first) noexcept {
-    if (!credit(first.tax_, first.epoch_)) return first;
+  [[gnu::noinline]] receipt claim_exactly(std::uint64_t words) noexcept {
     return charge(words, true).value_or(receipt{});
   }
 
-  // Adds, up to the limit, unless `only_in` has ended. The epoch is tested and the budget changed
-  // in one step, so the credit cannot slip into the next epoch.
-  bool credit(std::int64_t amount, std::optional<std::uint16_t> only_in) noexcept {
-    detail::budget_word seen = snapshot();
-    std::int64_t after = 0;
-    do {
-      if (only_in && seen.epoch() != *only_in) return false;
-      after = std::min(seen.words() + amount, pacer_limits::budget);
-      // As "pacer.report".
-    } while (!budget_->compare_exchange_weak(seen.bits,
-                                             detail::budget_word::pack(after, seen.epoch()),
-                                             order<"pacer.credit", std::memory_order_relaxed>));
-    if (seen.words() < 0 && after >= 0) raise_flag();
+  // Takes back a claim that met another epoch's rate or passed max_debt, and makes it exactly. If
+  // its epoch has ended meanwhile, so has the error, and the first charge stands.
+  [[gnu::noinline]] receipt reclaim(receipt first) noexcept {
+    if (!give_back(first.units_, first.epoch())) return first;
+    return claim_exactly(first.words_);
+  }
+
+  // The exact report, in its budget's own units. If an epoch has had one unit for each word
+  // already, the rest goes to that epoch or nowhere.
+  void credit_work(std::uint64_t words, std::optional<std::uint16_t> begun_in) noexcept {
+    const auto given = static_cast<std::int64_t>(begun_in ? words : 0);
+    for (;;) {
+      detail::budget_word seen = acquire_budget();
+      if (begun_in && seen.epoch() != *begun_in) return;
+      const detail::rate_word due = rate_of(seen.epoch());
+      if (!is_rate_of(due, seen)) continue;
+      const std::int64_t rest = due.units_in(words) - given;
+      if ((rest == 0 && seen.units() <= pacer_limits::budget) || try_credit(seen, rest)) return;
+    }
+  }
+
+  // False if the epoch has ended. It is tested and the budget changed in one step, so the units
+  // cannot slip into the next epoch.
+  bool give_back(std::int64_t units, std::uint16_t only_in) noexcept {
+    for (detail::budget_word seen = snapshot(); seen.epoch() == only_in;) {
+      if (try_credit(seen, units)) return true;
+    }
+    return false;
+  }
+
+  // Adds, up to the limit, if the budget is still as it was seen. Otherwise it updates `seen`.
+  bool try_credit(detail::budget_word& seen, std::int64_t units) noexcept {
+    const std::int64_t after = std::min(seen.units() + units, pacer_limits::budget);
+    // As "pacer.report".
+    if (!budget_->compare_exchange_strong(seen.bits, detail::budget_word::pack(after, seen.epoch()),
+                                          order<"pacer.credit", std::memory_order_relaxed>)) {
+      return false;
+    }
+    flag_any_crossing(seen.units(), after);
     return true;
+  }
+
+  void flag_any_crossing(std::int64_t before, std::int64_t after) noexcept {
+    if (before < least_solvent() && after >= least_solvent()) raise_flag();
   }
 
   void raise_flag() noexcept {
@@ -266,8 +359,13 @@ class pacer {
     flag_->exchange(true, order<"pacer.flag.raise", std::memory_order_release>);
   }
 
-  bool wait_for_credit(clock::time_point start) {
-    const auto solvent = [this] { return budget() >= 0; };
+  // A setup ends a stall unless its budget is in debt too, even one that brings no credit.
+  bool ends_stall(detail::budget_word now, std::uint16_t claimed_in) const noexcept {
+    return now.units() >= (now.epoch() == claimed_in ? least_solvent() : 0);
+  }
+
+  bool wait_for_credit(clock::time_point start, std::uint16_t claimed_in) {
+    const auto solvent = [&] { return ends_stall(snapshot(), claimed_in); };
     std::unique_lock lock(mutex_);
     if (options().max_delay != pacer_options::no_deadline) {
       return credit_arrived_.wait_until(lock, start + options().max_delay, solvent);
@@ -277,11 +375,11 @@ class pacer {
   }
 
   padded<atomic<std::uint64_t>> budget_;
-  padded<atomic<std::uint64_t>> rate_{detail::rate_word::pack(1, 0)};
+  padded<rate_table> rates_;
   padded<atomic<std::uint64_t>> progress_;
   padded<atomic<bool>> flag_;
   detail::pacer_policy policy_;
-  cell<std::uint16_t> opened_{0};
+  cell<detail::rate_word> opened_;
   // Stalls write these, so they stay off the line that every claim reads max_debt from.
   alignas(padding_size) mutex mutex_;
   condition_variable credit_arrived_;

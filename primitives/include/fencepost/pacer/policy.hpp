@@ -11,6 +11,7 @@
 #include <stdexcept>
 #include <string>
 
+#include <fencepost/failure.hpp>
 #include <fencepost/pacer/packing.hpp>
 
 namespace fencepost {
@@ -25,7 +26,8 @@ struct pacer_options {
   double surcharge = 1.1;          // makes the collector finish before the free bytes run out
   double min_mark_rate = 0;        // with little live data, the mark rate falls below 1
   std::chrono::nanoseconds max_delay = std::chrono::milliseconds(10);
-  // In words. Debt is shared, so this bounds the work that others wait for after a huge claim.
+  // In words. Debt is shared, so this bounds the work that others wait for after a huge claim. At
+  // 0 nothing is owed, and a claim that empties the budget waits for the next credit.
   std::int64_t max_debt = pacer_limits::budget;
 };
 
@@ -34,6 +36,12 @@ namespace detail {
 struct phase_terms {
   std::uint64_t untaxed_bytes;
   double rate;
+};
+
+// What an epoch starts with.
+struct epoch_terms {
+  rate_word rate;
+  std::int64_t units;
 };
 
 // Single-threaded arithmetic: no member is shared with an allocating thread.
@@ -59,8 +67,9 @@ class pacer_policy {
   // Throws, before a setup has changed anything, unless `bytes` fits in the heap.
   void check_size(std::uint64_t bytes, const char* name) const {
     if (bytes <= options_.max_capacity) return;
-    throw std::invalid_argument("pacer: " + std::string(name) + " is " + std::to_string(bytes) +
-                                ", above max_capacity " + std::to_string(options_.max_capacity));
+    detail::fail<std::invalid_argument>("pacer: " + std::string(name) + " is " +
+                                        std::to_string(bytes) + ", above max_capacity " +
+                                        std::to_string(options_.max_capacity));
   }
 
   // `marked_words` is the progress since the last call. Before the first there was no marking.
@@ -92,9 +101,22 @@ class pacer_policy {
     return {untaxed_bytes, rate};
   }
 
+  // A larger numerator follows the rate more closely, but lets the budget hold the tax on fewer
+  // words. It always holds the tax on the untaxed bytes, and where it can, on the whole heap.
+  epoch_terms in_units(phase_terms terms, std::uint16_t epoch) const {
+    const std::uint64_t for_heap =
+        std::clamp<std::uint64_t>(pacer_limits::capacity / options_.max_capacity, 64, 4096);
+    const std::uint64_t untaxed = std::min(terms.untaxed_bytes, pacer_limits::capacity);
+    const std::uint64_t for_untaxed = pacer_limits::capacity / std::max<std::uint64_t>(untaxed, 1);
+    const rate_word rate =
+        rate_word::approximate(terms.rate, std::min(for_heap, for_untaxed), epoch);
+    const std::uint64_t units = untaxed * rate.numerator() / pacer_word_bytes;
+    return {rate, std::min(static_cast<std::int64_t>(units), pacer_limits::budget)};
+  }
+
  private:
   static void demand(bool holds, const char* message) {
-    if (!holds) throw std::invalid_argument(std::string("pacer: ") + message);
+    if (!holds) detail::fail<std::invalid_argument>(std::string("pacer: ") + message);
   }
   static bool is_percentage(int value) { return value >= 0 && value <= 100; }
   static bool is_rate(double value) { return std::isfinite(value) && value >= 0; }
