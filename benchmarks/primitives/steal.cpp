@@ -69,9 +69,9 @@ void push_and_pop(benchmark::State& state, Push push, Pop pop) {
   });
 }
 
-struct nothing_shared {};
+struct private_deques {};
 
-void our_push_and_pop(benchmark::State& state, nothing_shared& /*shared*/) {
+void our_push_and_pop(benchmark::State& state, private_deques& /*shared*/) {
   push_and_pop<fencepost::work_deque<const heap_object*>>(
       state, [](auto& deque, const heap_object* item) { deque.push(item); },
       [](auto& deque) { return deque.pop().value_or(nullptr); });
@@ -113,13 +113,13 @@ void mark_graph(benchmark::State& state, std::optional<marking<Work>>& shared) {
 
 #ifdef FENCEPOST_HAS_TASKFLOW
 
-void bounded_taskflow_push_and_pop(benchmark::State& state, nothing_shared& /*shared*/) {
+void bounded_taskflow_push_and_pop(benchmark::State& state, private_deques& /*shared*/) {
   push_and_pop<tf::BoundedWSQ<const heap_object*, 10>>(
       state, [](auto& deque, const heap_object* item) { deque.try_push(item); },
       [](auto& deque) { return deque.pop(); });
 }
 
-void taskflow_push_and_pop(benchmark::State& state, nothing_shared& /*shared*/) {
+void taskflow_push_and_pop(benchmark::State& state, private_deques& /*shared*/) {
   push_and_pop<tf::UnboundedWSQ<const heap_object*>>(
       state, [](auto& deque, const heap_object* item) { deque.push(item); },
       [](auto& deque) { return deque.pop(); });
