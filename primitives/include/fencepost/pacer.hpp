@@ -11,7 +11,8 @@
 //  - No claim leaves the current budget charged at another epoch's rate. One that overlaps a setup
 //    may be charged wrongly to a budget that a setup then discards, and other threads may see its
 //    first charge for the moment before it is corrected.
-//  - No report leaves the current budget with more or less than its words, or ever gives more.
+//  - A report never credits more than its words. It may credit fewer to a budget that a setup then
+//    discards.
 //  - A refund lands in its claim's epoch or nowhere, and leaves paid the tax on the words kept.
 //    Epochs repeat after 65,536 setups: keep no receipt that long.
 //  - Every setup and every rise out of debt raises a flag. The notify_waiters() that lowers it
