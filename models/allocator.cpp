@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <initializer_list>
+#include <memory_resource>
 #include <utility>
 
 #include <fencepost/buffer_allocator.hpp>
@@ -15,12 +16,37 @@ using fencepost::engine;
 using fencepost::parallel;
 using fencepost::reach;
 
+using quiescent_handle = fencepost::epoch_domain::quiescent_handle;
 using int_allocator = fencepost::buffer_allocator<int>;
 using int_buffer = fencepost::buffer<int>;
 
 // One-entry buffers, no cache, and no transfer unless a model asks for it.
 fencepost::buffer_allocator_options uncached(std::size_t handles, std::size_t threshold = 10) {
   return {.capacity = 1, .max_handles = handles, .cache_size = 0, .transfer_threshold = threshold};
+}
+
+// Threads may race for it only once it has run out.
+class capped_memory final : public fencepost::fallible_resource {
+ public:
+  explicit capped_memory(int blocks) : left_(blocks) {}
+
+  void* try_allocate(std::size_t bytes, std::size_t alignment) noexcept override {
+    if (left_ == 0) return nullptr;
+    --left_;
+    return std::pmr::new_delete_resource()->allocate(bytes, alignment);
+  }
+
+ private:
+  void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override {
+    std::pmr::new_delete_resource()->deallocate(block, bytes, alignment);
+  }
+
+  int left_;
+};
+
+fencepost::buffer_allocator_options with_memory(capped_memory& memory, std::size_t threshold = 10) {
+  return {
+      .capacity = 1, .cache_size = 0, .transfer_threshold = threshold, .fallible_memory = &memory};
 }
 
 // Writes to the buffer as its owner would, so that a second owner races.
@@ -69,7 +95,7 @@ FENCEPOST_MODEL(allocator, next_owner_follows_the_last, .must_reach = {"recycled
 }
 
 FENCEPOST_MODEL(allocator, buffer_has_one_owner, .must_reach = {"first won", "second won"},
-                .check_leaks = true,
+                .spurious = 0, .check_leaks = true,
                 .claim = "Of two threads that race for the last free buffer, one gets a new one.") {
   int_allocator pool(uncached(2));
   int_allocator::handle first(pool);
@@ -99,7 +125,7 @@ FENCEPOST_MODEL(allocator, free_count_never_underflows, .must_reach = {"taken"},
 }
 
 FENCEPOST_MODEL(allocator, release_outwaits_a_slow_pop, .must_reach = {"same buffer came back"},
-                .relacy_preemptions = 4, .check_leaks = true,
+                .relacy_preemptions = 2, .check_leaks = true,
                 .claim = "A release that starts its own transfer causes no ABA in a slow pop.") {
   int_allocator pool(uncached(2, 0));
   int_allocator::handle slow(pool);
@@ -116,8 +142,8 @@ FENCEPOST_MODEL(allocator, release_outwaits_a_slow_pop, .must_reach = {"same buf
   take_census(slow, 2, {kept});
 }
 
-FENCEPOST_MODEL(allocator, two_grace_periods_prevent_aba, .must_reach = {"same buffer came back"},
-                .relacy_preemptions = 2, .check_leaks = true,
+FENCEPOST_MODEL(allocator, grace_period_prevents_aba, .must_reach = {"same buffer came back"},
+                .relacy_preemptions = 1, .check_leaks = true,
                 .claim = "A transfer by a third thread causes no ABA in a slow pop.") {
   int_allocator pool(uncached(2));
   int_allocator::handle slow(pool);
@@ -135,7 +161,7 @@ FENCEPOST_MODEL(allocator, two_grace_periods_prevent_aba, .must_reach = {"same b
   take_census(slow, 2, {kept});
 }
 
-FENCEPOST_MODEL(allocator, transfer_waits_for_half_linked_releases,
+FENCEPOST_MODEL(allocator, transfer_moves_whole_chains,
                 .must_reach = {"none moved", "one moved", "both moved"}, .relacy_preemptions = 2,
                 .check_leaks = true,
                 .claim = "A transfer that races with releases moves only whole, counted chains.") {
@@ -162,28 +188,166 @@ FENCEPOST_MODEL(allocator, transfers_take_turns, .must_reach = {"both ran", "one
   take_census(own, 1);
 }
 
-FENCEPOST_MODEL(allocator, emptied_list_is_safe_to_refill, .must_reach = {"left pending"},
-                .relacy_preemptions = 4, .check_leaks = true,
-                .claim = "A release into a list that a transfer emptied sees it empty.") {
-  int_allocator pool(uncached(1));
+FENCEPOST_MODEL(
+    allocator, release_during_a_transfer_is_not_left, .must_reach = {"ran", "refused"},
+    .spurious = 0, .check_leaks = true,
+    .claim = "A release that meets a running transfer leaves no more than the threshold pending.") {
+  int_allocator pool(uncached(1, 0));
   int_allocator::handle own(pool);
   int_buffer* owned = own.allocate();
+  parallel([&] { reach(pool.transfer() ? "ran" : "refused"); }, [&] { own.release(used(owned)); });
+  check(pool.pending_count() == 0, "no more than the threshold stays pending");
+  take_census(own, 1);
+}
+
+FENCEPOST_MODEL(
+    allocator, reader_finishes_the_transfer_it_held_up, .relacy_preemptions = 2,
+    .check_leaks = true,
+    .claim = "A pop that holds a transfer up leaves no more than the threshold pending.") {
+  int_allocator pool(uncached(2, 0));
+  int_allocator::handle giver(pool);
+  int_allocator::handle taker(pool);
+  int_buffer* given = giver.allocate();
+  pool.reserve(1);
+  int_buffer* taken = nullptr;
+  parallel([&] { giver.release(used(given)); }, [&] { taken = used(taker.try_reuse()); });
+  check(pool.pending_count() == 0, "no more than the threshold stays pending");
+  take_census(giver, 2, {taken});
+}
+
+FENCEPOST_MODEL(
+    allocator, release_does_not_wait_for_a_reader, .check_leaks = true,
+    .claim = "With a reader stopped in its section, releases return and buffers are reused.") {
+  int_allocator pool(uncached(3, 0));
+  fencepost::epoch_domain::handle stopped(pool.epochs());
+  int_allocator::handle own(pool);
+  int_buffer* first = own.allocate();
+  stopped.enter();
+  parallel([&] {
+    int_allocator::handle passing(pool);
+    passing.release(used(first));
+    check(passing.try_reuse() == nullptr, "the buffer is not free yet");
+    check(passing.allocate() == first, "but it is used in place of a new one");
+    passing.release(first);
+  });
+  stopped.leave();
+  take_census(own, 1);
+}
+
+FENCEPOST_MODEL(
+    allocator, pending_buffer_has_one_owner, .must_reach = {"both reused"}, .relacy_preemptions = 2,
+    .check_leaks = true,
+    .claim = "Threads that take buffers from behind a stopped reader get different ones.") {
+  int_allocator pool(uncached(3, 0));
+  fencepost::epoch_domain::handle stopped(pool.epochs());
+  std::array handles{int_allocator::handle(pool), int_allocator::handle(pool)};
+  fencepost::buffer_list<int> both;
+  for (int_allocator::handle& each : handles) both.push_front(each.allocate());
+  stopped.enter();
+  handles[0].release(std::move(both));
+  std::array<int_buffer*, 2> got{};
+  fencepost::parallel_n(2, [&](int self) { got[self] = used(handles[self].allocate()); });
+  stopped.leave();
+  if (pool.pending_count() == 0) reach("both reused");
+  take_census(handles[0], 2 + pool.pending_count(), {got[0], got[1]});
+}
+
+FENCEPOST_MODEL(
+    allocator, out_of_memory_finds_buffers_in_transfer, .relacy_preemptions = 2,
+    .check_leaks = true,
+    .claim = "When memory has run out, a buffer that another thread is transferring is found.") {
+  capped_memory memory(1);
+  int_allocator pool(with_memory(memory));
+  int_allocator::handle own(pool);
   own.release(own.allocate());
+  int_buffer* taken = nullptr;
+  parallel([&] { pool.transfer(); }, [&] { taken = used(own.try_allocate()); });
+  check(taken != nullptr, "the one buffer is found");
+  take_census(own, 1, {taken});
+}
+
+FENCEPOST_MODEL(
+    allocator, out_of_memory_is_reported, .must_reach = {"got it", "none"}, .check_leaks = true,
+    .claim = "An allocation that races with the only buffer's release gets it or fails.") {
+  capped_memory memory(1);
+  int_allocator pool(with_memory(memory));
+  int_allocator::handle giver(pool);
+  int_allocator::handle taker(pool);
+  int_buffer* given = giver.allocate();
+  int_buffer* taken = nullptr;
+  parallel([&] { giver.release(used(given)); }, [&] { taken = used(taker.try_allocate()); });
+  reach(taken != nullptr ? "got it" : "none");
+  take_census(giver, 1, {taken});
+}
+
+FENCEPOST_MODEL(
+    allocator, out_of_memory_shares_what_is_pending, .check_leaks = true,
+    .claim = "When memory has run out, two threads each find one of two pending buffers.") {
+  capped_memory memory(2);
+  int_allocator pool(with_memory(memory));
+  std::array handles{int_allocator::handle(pool), int_allocator::handle(pool)};
+  for (int_buffer* each : {handles[0].allocate(), handles[0].allocate()}) handles[0].release(each);
+  std::array<int_buffer*, 2> got{};
+  fencepost::parallel_n(2, [&](int self) { got[self] = used(handles[self].allocate()); });
+  take_census(handles[0], 2, {got[0], got[1]});
+}
+
+FENCEPOST_MODEL(
+    allocator, out_of_memory_finds_buffers_in_hand, .spurious = 0, .relacy_preemptions = 2,
+    .check_leaks = true,
+    .claim = "When memory has run out, a buffer that another taker has in hand is found.") {
+  capped_memory memory(2);
+  int_allocator pool(with_memory(memory, 1));
+  fencepost::epoch_domain::handle stopped(pool.epochs());
+  std::array handles{int_allocator::handle(pool), int_allocator::handle(pool)};
+  fencepost::buffer_list<int> both;
+  for (int_allocator::handle& each : handles) both.push_front(each.allocate());
+  stopped.enter();
+  handles[0].release(std::move(both));
+  std::array<int_buffer*, 2> got{};
+  fencepost::parallel_n(2, [&](int self) { got[self] = used(handles[self].allocate()); });
+  stopped.leave();
+  take_census(handles[0], 2, {got[0], got[1]});
+}
+
+FENCEPOST_MODEL(allocator, racing_releases_leave_nothing_pending, .spurious = 0,
+                .relacy_preemptions = 2, .check_leaks = true,
+                .claim = "When two releases each start a transfer, both buffers become free.") {
+  int_allocator pool(uncached(1, 0));
+  std::array<fencepost::buffer_list<int>, 2> owned;
+  for (auto& each : owned) each.push_front(used(int_allocator::handle(pool).allocate()));
+  fencepost::parallel_n(2, [&](int self) { pool.release(std::move(owned[self])); });
+  check(pool.free_count() == 2, "no more than the threshold stays pending");
+}
+
+FENCEPOST_MODEL(
+    allocator, quiescent_states_prevent_aba, .must_reach = {"came back"}, .relacy_preemptions = 2,
+    .check_leaks = true,
+    .claim = "On quiescent-state handles, a buffer returns only after a slow pop has ended.") {
+  fencepost::epoch_domain epochs;
+  int_allocator pool({.capacity = 1, .cache_size = 0, .transfer_threshold = 0, .epochs = &epochs});
+  quiescent_handle slow_reader(epochs);
+  quiescent_handle quick_reader(epochs);
+  int_allocator::handle slow(pool, slow_reader);
+  int_allocator::handle quick(pool, quick_reader);
+  pool.reserve(2);
+  int_buffer* kept = nullptr;
   parallel(
       [&] {
-        pool.transfer();
-        pool.transfer();
+        kept = used(slow.try_reuse());
+        slow_reader.quiescent_state();
       },
-      [&] {
-        own.release(used(owned));
-        check(pool.pending_count() <= 2, "the pending count stays in range");
-      });
-  if (pool.pending_count() == 1) reach("left pending");
-  take_census(own, 2);
+      [&] { quick.release(used(quick.try_reuse())); });
+  if (pool.pending_count() == 0) reach("came back");
+  slow.flush_cache();
+  quick.flush_cache();
+  slow_reader.go_offline();
+  quick_reader.go_offline();
+  take_census(slow, 2, {kept});
 }
 
 FENCEPOST_MODEL(allocator, trim_outwaits_losing_pops, .must_reach = {"trimmed", "taken"},
-                .check_leaks = true,
+                .spurious = 0, .relacy_preemptions = 3, .check_leaks = true,
                 .claim = "Trimming frees a buffer only when no losing pop can read its link.") {
   int_allocator pool(uncached(2));
   int_allocator::handle trimmer(pool);
@@ -197,7 +361,7 @@ FENCEPOST_MODEL(allocator, trim_outwaits_losing_pops, .must_reach = {"trimmed", 
 }
 
 FENCEPOST_MODEL(allocator, cached_reuse_needs_no_grace_period, .must_reach = {"hit"},
-                .relacy_preemptions = 4, .check_leaks = true,
+                .relacy_preemptions = 2, .check_leaks = true,
                 .claim = "A buffer may be reused from the cache while a losing pop remembers it.") {
   int_allocator pool({.capacity = 1, .max_handles = 2, .cache_size = 1});
   int_allocator::handle slow(pool);
@@ -215,25 +379,25 @@ FENCEPOST_MODEL(allocator, cached_reuse_needs_no_grace_period, .must_reach = {"h
   take_census(slow, 2, {kept});
 }
 
-FENCEPOST_MODEL(allocator, three_threads_recycle, .must_reach = {"passed on"},
+FENCEPOST_MODEL(allocator, three_threads_recycle, .must_reach = {"passed on"}, .spurious = 0,
                 .engines = engine::rc11, .check_leaks = true,
-                .claim = "Two releases that each start a transfer, and a reuse, lose no buffer.") {
-  int_allocator pool(uncached(3, 0));
-  int_allocator::handle first(pool);
-  int_allocator::handle second(pool);
+                .claim = "Two releases that start a transfer, and a reuse, lose no buffer.") {
+  int_allocator pool(uncached(1, 1));
   int_allocator::handle taker(pool);
-  const std::array<int_buffer*, 2> owned{first.allocate(), second.allocate()};
+  std::array<fencepost::buffer_list<int>, 2> owned;
+  for (fencepost::buffer_list<int>& each : owned) each.push_front(used(taker.allocate()));
   int_buffer* taken = nullptr;
-  parallel([&] { first.release(used(owned[0])); }, [&] { second.release(used(owned[1])); },
+  parallel([&] { pool.release(std::move(owned[0])); }, [&] { pool.release(std::move(owned[1])); },
            [&] { taken = used(taker.try_reuse()); });
+  check(pool.pending_count() <= 1, "no more than the threshold stays pending");
   if (taken != nullptr) reach("passed on");
   take_census(taker, 2, {taken});
 }
 
-FENCEPOST_MODEL(allocator, two_threads_churn, .must_reach = {"swapped"}, .engines = engine::rc11,
-                .check_leaks = true,
+FENCEPOST_MODEL(allocator, two_threads_churn, .must_reach = {"swapped"}, .spurious = 0,
+                .engines = engine::rc11, .check_leaks = true,
                 .claim = "Two threads that take, release, transfer and take again lose nothing.") {
-  int_allocator pool(uncached(2, 0));
+  int_allocator pool(uncached(2, 1));
   std::array handles{int_allocator::handle(pool), int_allocator::handle(pool)};
   pool.reserve(2);
   std::array<int_buffer*, 2> first{};

@@ -6,10 +6,12 @@
 set -euo pipefail
 
 slow=(
-  allocator.two_grace_periods_prevent_aba
+  allocator.grace_period_prevents_aba
   allocator.two_threads_churn
   epoch.two_readers_and_two_writers
   live_map.three_markers_elect_one
+  stealing.parallel_mark_reaches_everything
+  stealing.three_workers_withdraw
 )
 printf 'Left out as too slow: %s\n' "${slow[@]}"
 quick=$("$1" list | grep --invert-match --line-regexp --fixed-strings "${slow[@]/#/--regexp=}")

@@ -22,10 +22,7 @@ using card_list = fencepost::buffer_list<int>;
 // A set of two-entry buffers, and a handle for each worker.
 struct card_log {
   explicit card_log(std::size_t workers, std::size_t threshold = 10)
-      : pool({.capacity = 2,
-              .max_handles = workers,
-              .cache_size = 0,
-              .transfer_threshold = threshold}) {
+      : pool({.capacity = 2, .cache_size = 0, .transfer_threshold = threshold}) {
     for (std::size_t i = 0; i < workers; ++i) handles.emplace_back(pool);
   }
 
@@ -183,11 +180,10 @@ FENCEPOST_MODEL(queue, seven_workers_claim, .engines = engine::rc11, .check_leak
   check_and_dispose(cards, cards.set.take_all(), 5);
 }
 
-FENCEPOST_MODEL(queue, whole_cycle, .must_reach = {"recycled", "fresh"}, .engines = engine::rc11,
-                .check_leaks = true,
+FENCEPOST_MODEL(queue, whole_cycle, .must_reach = {"recycled", "fresh"}, .spurious = 0,
+                .engines = engine::rc11, .check_leaks = true,
                 .claim = "Buffers go through allocate, fill, merge, claim, release and reuse.") {
   card_log cards(2, 0);
-  cards.pool.reserve(1);
   parallel_n(2, [&](int self) { cards.log(self, self, self + 1); });
 
   fencepost::claim_cursor<int> cursor(cards.set.start_processing());
@@ -204,15 +200,44 @@ FENCEPOST_MODEL(queue, whole_cycle, .must_reach = {"recycled", "fresh"}, .engine
   check_and_dispose(cards, std::move(next), 1);
 }
 
-FENCEPOST_MODEL(queue, two_workers_log_during_a_release, .must_reach = {"both recycled"},
-                .engines = engine::rc11, .check_leaks = true,
-                .claim = "Two workers fill and merge buffers that a third is just releasing.") {
-  card_log cards(3, 0);
+FENCEPOST_MODEL(
+    queue, two_workers_log_during_a_release, .must_reach = {"both recycled"}, .spurious = 0,
+    .engines = engine::rc11, .check_leaks = true,
+    .claim = "Two workers fill buffers that a third is just making free, and one merges.") {
+  card_log cards(2);
   card_list processed = cards.list_of(0, 4);
-  parallel([&] { cards.handles[0].release(std::move(processed)); }, [&] { cards.log(1, 0, 1); },
-           [&] { cards.log(2, 1, 2); });
+  fencepost::local_queue<int> second(cards.set, cards.handles[1]);
+  cards.pool.release(std::move(processed));
+  parallel([&] { cards.pool.transfer(); }, [&] { cards.log(0, 0, 1); }, [&] { second.log(1); });
+  second.flush();
   if (cards.pool.free_count() == 0) reach("both recycled");
   check_and_dispose(cards, cards.set.take_all(), 2);
+}
+
+FENCEPOST_MODEL(queue, log_during_a_release, .must_reach = {"recycled", "fresh"}, .spurious = 0,
+                .check_leaks = true,
+                .claim = "A worker fills and merges a buffer that another is just releasing.") {
+  card_log cards(2, 0);
+  card_list processed = cards.list_of(0, 1);
+  fencepost::local_queue<int> queue(cards.set, cards.handles[1]);
+  parallel([&] { cards.handles[0].release(std::move(processed)); }, [&] { queue.log(0); });
+  queue.flush();
+  reach(cards.pool.free_count() + cards.pool.pending_count() == 0 ? "recycled" : "fresh");
+  check_and_dispose(cards, cards.set.take_all(), 1);
+}
+
+FENCEPOST_MODEL(
+    queue, destructor_does_not_wait, .check_leaks = true,
+    .claim = "A set that holds buffers is destroyed while a reader is stopped in its section.") {
+  card_log cards(2, 0);
+  fencepost::epoch_domain::handle stopped(cards.pool.epochs());
+  const fencepost::read_section section(stopped);
+  parallel([&] {
+    fencepost::queue_set<int> passing(cards.pool);
+    passing.enqueue(cards.handles[0].allocate());
+    check(!passing.empty(), "the set holds the buffer");
+  });
+  check(cards.pool.pending_count() == 1, "the allocator has it back");
 }
 
 FENCEPOST_MODEL(queue, take_all_before_the_join_races, .expect = "data-race",

@@ -92,6 +92,19 @@ FENCEPOST_MODEL(stack, pop_all_sees_every_payload, .must_reach = {"both"},
   check_chains_hold(items, {taken, stack.top()});
 }
 
+FENCEPOST_MODEL(stack, exchange_all_passes_payloads_on, .must_reach = {"displaced", "taken"},
+                .claim = "exchange_all sees the chain that it displaces, and publishes its own.") {
+  item_stack stack;
+  std::array<stack_item, 2> items;
+  fencepost::parallel_n(2, [&](int self) {
+    items[self].payload.set(7);
+    const stack_item* other = stack.exchange_all(&items[self]);
+    if (other == nullptr) return;
+    check(other->payload.get() == 7, "the payload is whole");
+    reach(self == 0 ? "displaced" : "taken");
+  });
+}
+
 FENCEPOST_MODEL(stack, one_push_finds_it_empty,
                 .claim = "Racing pushes lose nothing, and only the bottom one finds it empty.") {
   item_stack stack;

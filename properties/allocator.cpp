@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <optional>
 #include <ostream>
 #include <stdexcept>
 #include <utility>
@@ -245,6 +246,86 @@ TEST(allocator, out_of_memory_uses_pending_buffers_before_it_throws) {
   ASSERT_EQ(own.try_reuse(), nullptr);
   EXPECT_EQ(own.allocate(), only);
   own.release(only);
+}
+
+TEST(allocator, try_forms_report_that_memory_has_run_out) {
+  metered_memory memory;
+  memory.limit_to(1);
+  int_allocator pool({.max_handles = 1, .memory = &memory});
+  std::optional<int_allocator::handle> own = pool.try_attach();
+  ASSERT_TRUE(own.has_value());
+  EXPECT_FALSE(pool.try_attach().has_value());
+  EXPECT_FALSE(pool.try_reserve(2));
+  fencepost::buffer<int>* only = own->try_allocate();
+  ASSERT_NE(only, nullptr);
+  EXPECT_EQ(own->try_allocate(), nullptr);
+  own->release(only);
+}
+
+TEST(allocator, a_moved_handle_keeps_its_cache_and_its_place) {
+  int_allocator pool({.max_handles = 2});
+  std::vector<int_allocator::handle> handles;
+  handles.emplace_back(pool);
+  handles[0].release(handles[0].allocate());
+  handles.emplace_back(pool);
+  EXPECT_EQ(handles[0].cached_count(), 1U);
+  handles[0] = std::move(handles[1]);
+  EXPECT_EQ(pool.pending_count(), 1U) << "the handle that was replaced has flushed its cache";
+  EXPECT_TRUE(pool.try_attach().has_value());
+}
+
+RC_GTEST_PROP(allocator, does_not_grow_behind_a_stopped_reader, (bool is_online)) {
+  const auto threshold = *rc::gen::inRange<std::size_t>(0, 12);
+  const auto held_at_once = *rc::gen::inRange<std::size_t>(1, 20);
+  metered_memory memory;
+  fencepost::epoch_domain epochs;
+  int_allocator pool(
+      {.cache_size = 0, .transfer_threshold = threshold, .memory = &memory, .epochs = &epochs});
+  const fencepost::epoch_domain::quiescent_handle stopped(epochs);
+  fencepost::epoch_domain::quiescent_handle thread(epochs);
+  if (!is_online) thread.go_offline();
+  int_allocator::handle own(pool, thread);
+  for (int round = 0; round < 100; ++round) {
+    fencepost::buffer_list<int> held;
+    for (std::size_t i = 0; i < held_at_once; ++i) held.push_front(own.allocate());
+    while (!held.empty()) own.release(held.pop_front());
+  }
+  own.flush_cache();
+  RC_ASSERT(pool.free_count() == 0U);
+  RC_ASSERT(pool.pending_count() == memory.live_blocks());
+  RC_ASSERT(memory.live_blocks() <= held_at_once + 3 * (threshold + 1));
+}
+
+TEST(allocator, an_online_thread_does_not_hold_up_its_own_transfers) {
+  int_allocator pool({.cache_size = 0, .transfer_threshold = 0});
+  fencepost::epoch_domain::quiescent_handle thread(pool.epochs());
+  int_allocator::handle own(pool, thread);
+  own.release(own.allocate());
+  EXPECT_EQ(pool.free_count(), 1U);
+  EXPECT_THROW(own.trim(1), std::logic_error);
+  thread.go_offline();
+  EXPECT_EQ(own.trim(1), 1U);
+}
+
+TEST(allocator, refuses_a_reader_of_another_domain) {
+  int_allocator pool;
+  fencepost::epoch_domain other;
+  fencepost::epoch_domain::handle reader(other);
+  EXPECT_THROW(int_allocator::handle(pool, reader), std::invalid_argument);
+}
+
+RC_GTEST_PROP(buffer, erases_and_pops_like_a_vector, (std::vector<int> entries)) {
+  int_allocator pool({.capacity = entries.size() + 1});
+  int_allocator::handle own(pool);
+  fencepost::buffer<int>* filled = own.allocate();
+  for (const int entry : entries) RC_ASSERT(filled->try_push(entry));
+  const auto is_odd = [](int entry) { return entry % 2 != 0; };
+  filled->erase_if(is_odd);
+  std::erase_if(entries, is_odd);
+  std::vector<int> popped;
+  while (!filled->empty()) popped.insert(popped.begin(), filled->pop());
+  own.release(filled);
+  RC_ASSERT(popped == entries);
 }
 
 TEST(allocator, out_of_memory_keeps_a_partial_reserve) {

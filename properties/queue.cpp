@@ -190,7 +190,7 @@ TEST(queue, destruction_flushes_and_keeps_duplicates) {
   system.buffers.release(std::move(all));
 }
 
-TEST(queue, a_set_frees_what_it_still_holds) {
+TEST(queue, a_set_releases_what_it_still_holds) {
   queue_system system(2);
   {
     fencepost::queue_set<int> brief(system.pool);
@@ -198,7 +198,7 @@ TEST(queue, a_set_frees_what_it_still_holds) {
     brief.start_processing();
     EXPECT_EQ(system.memory.live_blocks(), 1U);
   }
-  EXPECT_EQ(system.memory.live_blocks(), 0U);
+  EXPECT_EQ(system.pool.pending_count() + system.pool.free_count(), 1U);
 }
 
 TEST(queue, refuses_a_handle_of_another_allocator) {

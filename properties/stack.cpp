@@ -1,17 +1,13 @@
-// intrusive_stack against a vector, and the single-threaded rules of epoch_domain.
+// intrusive_stack against a vector.
 #include <cstddef>
-#include <cstdint>
 #include <deque>
-#include <optional>
 #include <ostream>
-#include <stdexcept>
 #include <vector>
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 #include <rapidcheck/state.h>
 
-#include <fencepost/epoch.hpp>
 #include <fencepost/intrusive_stack.hpp>
 
 namespace {
@@ -95,57 +91,4 @@ TEST(stack, top_has_its_cache_lines_to_itself) {
 #if defined(__x86_64__) || defined(__aarch64__)
   EXPECT_EQ(fencepost::padding_size, 128U);
 #endif
-}
-
-RC_GTEST_PROP(epoch, sections_nest_like_a_counter, (const std::vector<bool>& entering)) {
-  fencepost::epoch_domain epochs(1);
-  fencepost::epoch_domain::handle reader(epochs);
-  std::size_t depth = 0;
-  std::uint64_t grace_periods = 0;
-  for (const bool enter : entering) {
-    if (enter) {
-      reader.enter();
-      ++depth;
-    } else if (depth != 0) {
-      reader.leave();
-      --depth;
-    } else {
-      reader.synchronize();
-      ++grace_periods;
-    }
-    RC_ASSERT(reader.in_section() == (depth != 0));
-    RC_ASSERT(epochs.current_epoch() == grace_periods);
-  }
-  for (; depth != 0; --depth) reader.leave();
-}
-
-TEST(epoch, refuses_a_handle_count_out_of_range) {
-  using fencepost::epoch_domain;
-  EXPECT_THROW(epoch_domain{0}, std::invalid_argument);
-  EXPECT_THROW(epoch_domain{epoch_domain::handle_limit + 1}, std::invalid_argument);
-  EXPECT_THROW(epoch_domain{SIZE_MAX}, std::invalid_argument);
-  EXPECT_EQ(epoch_domain{epoch_domain::handle_limit}.max_handles(), epoch_domain::handle_limit);
-}
-
-TEST(epoch, refuses_one_handle_too_many_until_another_goes) {
-  fencepost::epoch_domain epochs(2);
-  std::optional<fencepost::epoch_domain::handle> first(std::in_place, epochs);
-  const fencepost::epoch_domain::handle second(epochs);
-  EXPECT_THROW(fencepost::epoch_domain::handle{epochs}, std::length_error);
-  first.reset();
-  EXPECT_NO_THROW(fencepost::epoch_domain::handle{epochs});
-}
-
-TEST(epoch, refuses_to_wait_for_the_callers_own_section) {
-  fencepost::epoch_domain epochs(1);
-  fencepost::epoch_domain::handle reader(epochs);
-  const fencepost::read_section section(reader);
-  EXPECT_THROW(reader.synchronize(), std::logic_error);
-  EXPECT_EQ(epochs.current_epoch(), 0U);
-}
-
-TEST(epoch, wraps_to_zero) {
-  fencepost::epoch_domain epochs(1, (std::uint64_t{1} << 63) - 1);
-  epochs.synchronize();
-  EXPECT_EQ(epochs.current_epoch(), 0U);
 }

@@ -49,6 +49,20 @@ inline void require(bool condition, std::string_view message, const char* file =
   if (!condition) fail(message, file, line);
 }
 
+// The scenarios are also built without exceptions, where a failure ends the process by itself.
+template <class Exception, class Attempt, class Handler>
+void or_else(const Attempt& attempt, [[maybe_unused]] const Handler& handle) {
+#ifdef __cpp_exceptions
+  try {
+    attempt();
+  } catch (const Exception& error) {
+    handle(error);
+  }
+#else
+  attempt();
+#endif
+}
+
 // One thread's random choices. The seed fixes them, though not the schedule.
 class dice {
  public:
@@ -93,18 +107,16 @@ class round_context : public dice {
       worker self(index, seed);
       absent.fetch_sub(1, std::memory_order_relaxed);
       while (absent.load(std::memory_order_relaxed) != 0) std::this_thread::yield();
-      try {
-        body(self);
-      } catch (const std::exception& error) {
-        fail(std::string("uncaught exception: ") + error.what());
-      }
+      or_else<std::exception>([&] { body(self); },
+                              [](const std::exception& error) {
+                                fail(std::string("uncaught exception: ") + error.what());
+                              });
     };
     std::vector<std::jthread> running;
     running.reserve(count);
-    try {
-      for (int index = 0; index < count; ++index) running.emplace_back(run, index, random());
-    } catch (const std::system_error& error) {
-      cannot_start_thread(error);
+    for (int index = 0; index < count; ++index) {
+      or_else<std::system_error>([&] { running.emplace_back(run, index, random()); },
+                                 cannot_start_thread);
     }
   }
 

@@ -84,3 +84,29 @@ FENCEPOST_STRESS(epoch, readers_never_see_reclaimed_data) {
   });
   delete current.load(std::memory_order_relaxed);
 }
+
+// Nobody waits, and the readers announce quiescent states in place of marking their sections.
+FENCEPOST_STRESS(epoch, retired_data_outlives_its_readers) {
+  fencepost::epoch_domain epochs;
+  std::atomic<settings*> current{new settings{0, ~std::uint64_t{0}}};
+  const auto spoil_and_delete = [](settings* old) {
+    *static_cast<volatile std::uint64_t*>(&old->complement) = old->value;
+    delete old;
+  };
+  round.parallel([&](worker& self) {
+    fencepost::epoch_domain::quiescent_handle own(epochs);
+    for (int step = 0; step < 200; ++step) {
+      const settings* seen = current.load(std::memory_order_acquire);
+      if (const std::uint64_t value = self.random(); self.one_in(4)) {
+        epochs.retire(current.exchange(new settings{value, ~value}, std::memory_order_acq_rel),
+                      spoil_and_delete);
+      }
+      if (self.one_in(8)) epochs.collect();
+      self.maybe_yield();
+      require(seen->value == ~seen->complement, "a reader never sees reclaimed data");
+      self.one_in(8) ? own.go_offline() : own.quiescent_state();
+      own.go_online();
+    }
+  });
+  delete current.load(std::memory_order_relaxed);
+}

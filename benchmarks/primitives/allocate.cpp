@@ -15,10 +15,10 @@ namespace {
 
 constexpr std::size_t pool_size = kit_nodes;
 
-template <std::size_t CacheSize, std::size_t MaxHandles>
+template <std::size_t CacheSize>
 struct our_pool {
   our_pool() { allocator.reserve(pool_size); }
-  fencepost::buffer_allocator<> allocator{{.max_handles = MaxHandles, .cache_size = CacheSize}};
+  fencepost::buffer_allocator<> allocator{{.cache_size = CacheSize}};
 };
 
 template <class Pool>
@@ -30,6 +30,18 @@ void recycle(benchmark::State& state, Pool& pool) {
     benchmark::ClobberMemory();
     own.release(buffer);
     benchmark::ClobberMemory();  // or the cache's count would never leave a register
+  });
+}
+
+// With no cache, and a quiescent state after each operation.
+void recycle_when_quiescent(benchmark::State& state, our_pool<0>& pool) {
+  fencepost::epoch_domain::quiescent_handle thread(pool.allocator.epochs());
+  fencepost::buffer_allocator<>::handle own(pool.allocator, thread);
+  measure(state, [&] {
+    auto* buffer = own.allocate();
+    benchmark::DoNotOptimize(buffer);
+    own.release(buffer);
+    thread.quiescent_state();
   });
 }
 
@@ -73,12 +85,14 @@ void recycle_with_mutex(benchmark::State& state, locked_pool& pool) {
 }
 
 [[maybe_unused]] const bool allocation_is_registered = [] {
-  add("allocate/fencepost", recycle<our_pool<8, 64>>);
-  add("allocate/uncached", recycle<our_pool<0, 64>>);
-  add("allocate/uncached_8_handles", recycle<our_pool<0, 8>>);
+  add("allocate/fencepost", recycle<our_pool<8>>);
+  add("allocate/uncached", recycle<our_pool<0>>);
   add("allocate/ck_stack", recycle_with_kit);
   add("allocate/boost", recycle_with_boost);
   add("allocate/mutex", recycle_with_mutex);
+  add("allocate_quiescent/fencepost", recycle_when_quiescent);
+  add("allocate_quiescent/ck_stack", recycle_with_kit);
+  add("allocate_quiescent/mutex", recycle_with_mutex);
   return true;
 }();
 

@@ -17,7 +17,7 @@ namespace bench {
 namespace {
 
 struct our_epochs {
-  fencepost::epoch_domain domain{8};
+  fencepost::epoch_domain domain;
 };
 
 void read_in_epoch(benchmark::State& state, our_epochs& shared) {
@@ -25,6 +25,18 @@ void read_in_epoch(benchmark::State& state, our_epochs& shared) {
   measure(state, [&] {
     const fencepost::read_section section(own);
     benchmark::ClobberMemory();
+  });
+}
+
+// As with liburcu's qsbr below, there is a quiescent state after each section.
+void read_when_quiescent(benchmark::State& state, our_epochs& shared) {
+  fencepost::epoch_domain::quiescent_handle own(shared.domain);
+  measure(state, [&] {
+    {
+      const fencepost::read_section section(own);
+      benchmark::ClobberMemory();
+    }
+    own.quiescent_state();
   });
 }
 
@@ -64,10 +76,11 @@ void read_with_mutex(benchmark::State& state, std::mutex& lock) {
                                         urcu_memb_read_unlock, urcu_memb_unregister_thread>);
   add("epoch/urcu_bp",
       read_with_urcu<urcu_bp_register_thread, urcu_bp_read_lock, urcu_bp_read_unlock, do_nothing>);
-  // Its sections cost nothing, but its threads must report quiescent states: here, after each.
-  add("epoch/urcu_qsbr", read_with_urcu<urcu_qsbr_register_thread, urcu_qsbr_read_lock,
-                                        urcu_qsbr_quiescent_state, urcu_qsbr_unregister_thread>);
   add("epoch/mutex", read_with_mutex);
+  add("quiescent/fencepost", read_when_quiescent);
+  add("quiescent/urcu_qsbr",
+      read_with_urcu<urcu_qsbr_register_thread, urcu_qsbr_read_lock, urcu_qsbr_quiescent_state,
+                     urcu_qsbr_unregister_thread>);
   return true;
 }();
 

@@ -25,7 +25,7 @@ link_program() {
 
 build_suite() {
   local checked="-DFENCEPOST_CHECKED -I$checker_headers" rapid='-lrapidcheck -lgtest'
-  local checker="-L$checker_libraries -lfencepost_checker -lboost_context -lfmt -lbacktrace -ldl"
+  local checker="-L$checker_libraries -lfencepost_checker -lboost_context -lfmt -ldw -ldl"
   local sources source models=() scenarios=() properties=() stress=() recordings=() inspector=()
   read -ra sources <<<"${tests_of[$1]}"
   for source in "${sources[@]}"; do

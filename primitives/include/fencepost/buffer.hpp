@@ -15,6 +15,7 @@
 #include <string>
 #include <utility>
 
+#include <fencepost/failure.hpp>
 #include <fencepost/intrusive_stack.hpp>
 #include <fencepost/sync.hpp>
 
@@ -23,7 +24,7 @@ namespace fencepost::inline FENCEPOST_BUILD {
 template <class Entry>
 class buffer_allocator;
 template <class Entry>
-class local_queue;
+class buffer_writer;
 template <class Entry>
 class queue_set;
 
@@ -49,6 +50,24 @@ class buffer : public stack_node<buffer<Entry>> {
     return true;
   }
 
+  // Removes and returns the newest entry. The buffer must not be empty.
+  Entry pop() noexcept {
+    assert(!empty());
+    const std::size_t index = index_.get();
+    index_.set(index + 1);
+    return slots_.get(index);
+  }
+
+  // Removes the entries for which unwanted(Entry) is true. The others keep their order.
+  template <class Predicate>
+  void erase_if(Predicate&& unwanted) {
+    std::size_t kept = capacity();
+    for_each([&](Entry entry) {
+      if (!unwanted(entry)) slots_.set(--kept, entry);
+    });
+    index_.set(kept);
+  }
+
   void clear() noexcept { index_.set(capacity()); }
 
   // Position 0 is the oldest entry.
@@ -70,15 +89,15 @@ class buffer : public stack_node<buffer<Entry>> {
     constexpr std::size_t largest_block = std::numeric_limits<std::ptrdiff_t>::max();
     constexpr std::size_t limit = (largest_block - header_size()) / entry_size;
     if (capacity == 0 || capacity > limit) {
-      throw std::invalid_argument("buffer: capacity is " + std::to_string(capacity) +
-                                  ", and must be from 1 to " + std::to_string(limit));
+      detail::fail<std::invalid_argument>("buffer: capacity is " + std::to_string(capacity) +
+                                          ", and must be from 1 to " + std::to_string(limit));
     }
     return block_size(capacity);
   }
 
  private:
   friend class buffer_allocator<Entry>;
-  friend class local_queue<Entry>;
+  friend class buffer_writer<Entry>;
 
   static constexpr std::size_t entry_size = sizeof(Entry);
 
@@ -90,8 +109,7 @@ class buffer : public stack_node<buffer<Entry>> {
     return header_size() + capacity * entry_size;
   }
 
-  static buffer* create(std::size_t capacity, std::pmr::memory_resource& memory) {
-    void* block = memory.allocate(block_size(capacity), alignment());
+  static buffer* create(void* block, std::size_t capacity) {
     return ::new (block) buffer(static_cast<std::byte*>(block) + header_size(), capacity);
   }
 

@@ -21,6 +21,8 @@
 
 #include <fencepost/buffer.hpp>
 #include <fencepost/buffer_allocator.hpp>
+#include <fencepost/buffers/writer.hpp>
+#include <fencepost/failure.hpp>
 #include <fencepost/intrusive_stack.hpp>
 #include <fencepost/padded.hpp>
 #include <fencepost/sync.hpp>
@@ -28,6 +30,9 @@
 namespace fencepost::inline FENCEPOST_BUILD {
 
 enum class queue_phase : std::uint8_t { collecting, processing };
+
+template <class Entry>
+class local_queue;
 
 template <class Entry = void*>
 class queue_set {
@@ -37,7 +42,7 @@ class queue_set {
 
   queue_set(const queue_set&) = delete;
   queue_set& operator=(const queue_set&) = delete;
-  ~queue_set() { allocator_.dispose(take_all()); }
+  ~queue_set() { allocator_.release(take_all()); }
 
   buffer_allocator<Entry>& allocator() const noexcept { return allocator_; }
   queue_phase phase() const noexcept { return phase_.get(); }
@@ -48,13 +53,23 @@ class queue_set {
     return entries_->load(order<"queue.count.read", std::memory_order_relaxed>);
   }
 
+  // Exact once the mergers have been joined.
+  bool empty() const noexcept { return buffers_.empty(); }
+
   // Moves the whole list into the set with one successful CAS. Lock-free. While the set is
   // processing, a list that is not empty gets std::logic_error and stays as it was.
   void merge(buffer_list<Entry>&& list) {
     if (!list.empty() && phase() != queue_phase::collecting) {
-      throw std::logic_error("queue_set: merge() while processing; call take_all() first");
+      detail::fail<std::logic_error>("queue_set: merge() while processing; call take_all() first");
     }
     splice(std::move(list));
+  }
+
+  // The same for one buffer, which stays the caller's if this throws.
+  void enqueue(buffer<Entry>* completed) {
+    buffer_list<Entry> list;
+    list.push_front(completed);
+    merge(std::move(list));
   }
 
   // Ends collecting, and returns the first buffer or null, for a claim_cursor. It may be called
@@ -98,10 +113,12 @@ class local_queue {
  public:
   using handle = typename buffer_allocator<Entry>::handle;
 
-  // Both must outlive the queue. Throws std::invalid_argument if their allocators differ.
+  // Both must outlive the queue, and stay where they are. Throws std::invalid_argument if their
+  // allocators differ.
   local_queue(queue_set<Entry>& shared, handle& buffers) : shared_(shared), buffers_(buffers) {
     if (&shared.allocator() != &buffers.allocator()) {
-      throw std::invalid_argument("local_queue: the set and the handle have different allocators");
+      detail::fail<std::invalid_argument>(
+          "local_queue: the set and the handle have different allocators");
     }
   }
 
@@ -114,20 +131,17 @@ class local_queue {
     shared_.splice(std::move(filled_));
   }
 
-  // If it throws std::bad_alloc, this entry was not logged and every earlier one still is.
+  // If memory has run out, this entry is not logged and every earlier one still is. The first form
+  // then throws std::bad_alloc.
   void log(Entry entry) {
-    if (index_ == 0) [[unlikely]] {
-      replace_current();
-    }
-    const std::size_t index = index_ - 1;
-    current_->slots_.set(index, entry);
-    index_ = index;
+    if (!try_log(entry)) detail::fail_for_memory();
+  }
+  [[nodiscard]] bool try_log(Entry entry) {
+    return writer_.try_write(entry, [this] { return replace_current(); });
   }
 
   // How many entries have been logged and not yet flushed.
-  std::size_t entries() const noexcept {
-    return filled_.entries() + (current_ != nullptr ? current_->capacity() - index_ : 0);
-  }
+  std::size_t entries() const noexcept { return filled_.entries() + writer_.size(); }
 
   // Merges every entry into the set, without allocating. If the set is processing, it throws
   // std::logic_error and keeps them.
@@ -137,21 +151,18 @@ class local_queue {
   }
 
  private:
-  [[gnu::noinline]] void replace_current() {
+  [[gnu::noinline]] bool replace_current() {
     retire_current();
-    current_ = buffers_.allocate();
-    index_ = current_->capacity();
+    buffer<Entry>* const next = buffers_.try_allocate();
+    if (next != nullptr) writer_.start(next);
+    return next != nullptr;
   }
 
   void retire_current() noexcept {
-    if (current_ == nullptr) return;
-    current_->index_.set(std::exchange(index_, 0));
-    filled_.push_front(std::exchange(current_, nullptr));
+    if (buffer<Entry>* const filled = writer_.finish()) filled_.push_front(filled);
   }
 
-  // The current buffer's index lives here, and is zero without one, so that log() has one test.
-  std::size_t index_ = 0;
-  buffer<Entry>* current_ = nullptr;
+  buffer_writer<Entry> writer_;
   buffer_list<Entry> filled_;
   queue_set<Entry>& shared_;
   handle& buffers_;

@@ -1,6 +1,6 @@
 // A lock-free stack whose nodes carry their own links.
 //
-// Any number of threads may push, prepend, pop and pop_all at once. What a thread wrote before it
+// Any number of threads may push, prepend and take nodes at once. What a thread wrote before it
 // pushed a node happens before what the thread that takes the node does next. The stack neither
 // allocates nor frees.
 //
@@ -8,7 +8,7 @@
 // it saw on top, and would take that node again if it came back. So a node that has left the stack
 // may be pushed again, or destroyed, only after every pop() then in progress has ended: pop inside
 // a read section of <fencepost/epoch.hpp>, and synchronize before reuse. A stack that is emptied
-// only by pop_all(), or by one thread alone, needs no such care.
+// only by pop_all() and exchange_all(), or by one thread alone, needs no such care.
 #pragma once
 
 #include <atomic>
@@ -85,6 +85,12 @@ class intrusive_stack {
   [[nodiscard]] Node* pop_all() noexcept {
     // Acquires every node of the chain from "stack.push.publish".
     return top_->exchange(nullptr, order<"stack.pop_all", std::memory_order_acquire>);
+  }
+
+  // As pop_all(), but leaves the caller's chain in its place, which need not be walked to its end.
+  [[nodiscard]] Node* exchange_all(Node* first) noexcept {
+    // Acquires the old chain as "stack.pop_all" does, and publishes the new one as a push does.
+    return top_->exchange(first, order<"stack.exchange_all", std::memory_order_acq_rel>);
   }
 
   // A hint while other threads change the stack.
