@@ -18,6 +18,9 @@ class cycle_leader {
   // Runs one whole cycle while the mutators carry on, and then checks the heap.
   void collect();
 
+  // Between cycles, while the mutators run.
+  void refine_cards();
+
  private:
   // mark.cpp
   void mark_roots();
@@ -28,6 +31,7 @@ class cycle_leader {
   // relocate.cpp
   std::vector<page*> choose_pages();
   void evacuate(const std::vector<page*>& chosen);
+  void evacuate(page& from, heap_access& worker);
 
   template <class Operation>
   void pause(const char* name, Operation&& operation) {

@@ -6,10 +6,8 @@
 
 namespace collector {
 
-paged_heap::paged_heap(std::size_t pages, std::size_t threads)
-    : starts_(fencepost::heap_region(0, pages * page_bytes, word_bytes)),
-      pages_(pages),
-      epochs_(threads) {
+paged_heap::paged_heap(std::size_t pages)
+    : starts_(fencepost::heap_region(0, pages * page_bytes, word_bytes)), pages_(pages) {
   for (std::size_t number = pages; number-- > 0;) {
     pages_[number].start = number * page_bytes;
     make_free(pages_[number]);
@@ -30,16 +28,13 @@ object paged_heap::object_at(std::uint64_t offset) {
   return found;
 }
 
-page* paged_heap::take_page(fencepost::epoch_domain::handle& reader, std::uint64_t cycle,
-                            std::size_t spared) {
+page* paged_heap::take_page(std::uint64_t cycle, std::size_t spared) {
   // Claiming from the count first means that the pop cannot come back empty.
   std::size_t count = free_pages();
   do {
     if (count <= spared) return nullptr;
   } while (!free_count_.compare_exchange_weak(count, count - 1, std::memory_order_acquire));
-  reader.enter();
   page* fresh = free_.pop();
-  reader.leave();
   if (!fresh->words) fresh->words.emplace(page_words);
   fresh->born.store(cycle, std::memory_order_relaxed);
   return fresh;
@@ -49,8 +44,7 @@ void paged_heap::recycle(page& unused) {
   erase(unused.start, page_bytes);
   unused.born.store(page::unborn, std::memory_order_relaxed);
   // No pop that once saw this page on top may be running when the page comes back.
-  epochs_.synchronize();
-  make_free(unused);
+  epochs_.retire(&unused, [this](page* retired) { make_free(*retired); });
 }
 
 void paged_heap::uncommit_free_pages() {

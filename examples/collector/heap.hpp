@@ -47,7 +47,7 @@ struct page : fencepost::stack_node<page> {
 
 class paged_heap {
  public:
-  paged_heap(std::size_t pages, std::size_t threads);
+  explicit paged_heap(std::size_t pages);
 
   std::size_t bytes() const { return pages_.size() * page_bytes; }
   std::span<page> pages() { return pages_; }
@@ -59,8 +59,9 @@ class paged_heap {
   page& page_of(std::uint64_t offset);
   object object_at(std::uint64_t offset);
 
-  // Returns null rather than leave fewer than `spared` pages free.
-  page* take_page(fencepost::epoch_domain::handle& reader, std::uint64_t cycle, std::size_t spared);
+  // Returns null rather than leave fewer than `spared` pages free. The caller must be online.
+  page* take_page(std::uint64_t cycle, std::size_t spared);
+  // It does not wait. The page is free after a grace period, once the domain collects.
   void recycle(page& unused);
 
   // In a pause: gives the free pages' memory back. That also lets ThreadSanitizer drop the clock
@@ -78,7 +79,7 @@ class paged_heap {
   std::vector<page> pages_;
   fencepost::intrusive_stack<page> free_;
   std::atomic<std::size_t> free_count_{0};  // never more than the stack holds
-  fencepost::epoch_domain epochs_;          // protects the stack from ABA
+  fencepost::epoch_domain epochs_;          // for the whole runtime; it protects the stack from ABA
 };
 
 // One thread's current page, which it fills from the bottom up.

@@ -9,25 +9,40 @@ using fencepost::coloured_pointer;
 heap_access::heap_access(runtime& shared, role user)
     : shared_(shared),
       role_(user),
-      page_reader_(shared.heap.epochs()),
-      buffers_(shared.mark_buffers),
-      marks_(shared.mark_queue, buffers_) {
+      thread_(shared.heap.epochs()),
+      buffers_(shared.buffers, thread_),
+      overwritten_(shared.overwritten, buffers_),
+      dirty_cards_(shared.dirty_cards, buffers_) {
+  thread_.go_offline();
   if (shared.events) events_.emplace(shared.events->recorder);
 }
 
 std::optional<object> heap_access::load(field from) {
-  return object_for(shared_.barrier.load(
-      from.slot, [&](coloured_pointer stale) { return slow_path(stale, /*keeps_alive=*/true); }));
+  return object_for(
+      shared_.barrier.load(from.slot, [&](coloured_pointer stale) { return slow_path(stale); }));
 }
 
 std::optional<object> heap_access::load_weak(field from) {
   return object_for(shared_.barrier.load_weak(
-      from.slot, [&](coloured_pointer stale) { return slow_path(stale, /*keeps_alive=*/false); }));
+      from.slot, [&](coloured_pointer stale) { return slow_path(stale); }));
 }
 
 void heap_access::store(field to, const std::optional<object>& target) {
+  if (shared_.colours.phase() == fencepost::collector_phase::mark) {
+    if (const std::optional<object> old = load(to)) overwritten_.log(old->offset());
+  }
+  shared_.barrier.store(to.slot, announce(to, target));
+}
+
+void heap_access::store_weak(field root, const std::optional<object>& target) {
+  if (const auto card = shared_.weak_roots.store(root, announce(root, target)))
+    dirty_cards_.log(*card);
+}
+
+// Tells the heap check what the field is about to hold, and returns the pointer to store.
+coloured_pointer heap_access::announce(field to, const std::optional<object>& target) const {
   to.expected.store_plain(target ? target->id().bits : 0);
-  shared_.barrier.store(to.slot, target ? shared_.colours.good(target->offset()) : 0);
+  return target ? shared_.colours.good(target->offset()) : 0;
 }
 
 std::optional<object> heap_access::object_for(coloured_pointer pointer) {
@@ -36,30 +51,13 @@ std::optional<object> heap_access::object_for(coloured_pointer pointer) {
 }
 
 // The barrier calls this for a pointer of a bad colour, and heals the slot with the result.
-std::uint64_t heap_access::slow_path(coloured_pointer stale, bool keeps_alive) {
-  if (shared_.options.slow_path_disabled && role_ == role::mutator) {
-    return shared_.colours.offset_of(stale);
-  }
-  const std::uint64_t offset = present_offset(stale);
-  if (keeps_alive && shared_.colours.phase() == fencepost::collector_phase::mark) mark(offset);
-  return offset;
-}
-
-std::uint64_t heap_access::present_offset(coloured_pointer stale) {
+std::uint64_t heap_access::slow_path(coloured_pointer stale) {
   const std::uint64_t offset = shared_.colours.offset_of(stale);
+  if (shared_.options.slow_path_disabled && role_ == role::mutator) return offset;
   // A Remapped pointer was written since the last relocation began, so it is right already.
   if ((stale & shared_.colours.remapped_mask()) != 0) return offset;
   page& home = shared_.heap.page_of(offset);
   return home.forwarding ? relocate(home, offset) : offset;
-}
-
-void heap_access::mark(std::uint64_t offset) {
-  const std::uint64_t cycle = shared_.colours.cycle();
-  page& home = shared_.heap.page_of(offset);
-  if (!home.is_older_than(cycle)) return;
-  if (home.live.mark_strong(cycle, home.index_of(offset)) != fencepost::strong_mark::first) return;
-  home.live.add_live(cycle, {.objects = 1, .bytes = shared_.heap.object_at(offset).id().bytes()});
-  marks_.log(offset);
 }
 
 std::uint64_t heap_access::relocate(page& home, std::uint64_t offset) {
@@ -88,7 +86,9 @@ std::uint64_t heap_access::relocate(page& home, std::uint64_t offset) {
 
 bool heap_access::refill(page_cursor& cursor, std::size_t spared) {
   const std::uint64_t cycle = shared_.colours.cycle();
-  const page* fresh = shared_.heap.take_page(page_reader_, cycle, spared);
+  thread_.go_online();
+  const page* fresh = shared_.heap.take_page(cycle, spared);
+  if (role_ == role::collector) thread_.go_offline();
   if (fresh != nullptr) cursor.start(*fresh, cycle);
   return fresh != nullptr;
 }

@@ -10,14 +10,27 @@ namespace collector {
 mutator::mutator(runtime& shared, std::size_t number)
     : shared_(shared), number_(number), access_(shared, role::mutator), random_(number) {}
 
+// A thread that waits must hold up neither a pause nor a grace period.
+template <class Wait>
+void mutator::outside(Wait&& wait) {
+  access_.thread().go_offline();
+  shared_.safepoints.leave();
+  wait();
+  shared_.safepoints.enter();
+  access_.thread().go_online();
+}
+
 // Safepoints come only between steps, when no local variable holds an object. That is why this
 // collector need not scan stacks.
 void mutator::run(const std::stop_token& stop) {
   shared_.safepoints.enter();
+  access_.thread().go_online();
   while (!stop.stop_requested()) {
-    shared_.safepoints.poll();
+    access_.thread().quiescent_state();
+    if (shared_.safepoints.is_requested()) outside([] {});
     if (make_room()) step();
   }
+  access_.thread().go_offline();
   shared_.safepoints.leave();
 }
 
@@ -36,7 +49,7 @@ void mutator::step() {
   const std::optional<object> target = one_in(4) ? find(level) : build(level);
   access_.store(*chosen, target);
 
-  if (one_in(64)) access_.store(own_root(shared_.weak_roots), target);
+  if (one_in(64)) access_.store_weak(own_root(shared_.weak_roots), target);
   access_.load_weak(shared_.weak_roots[below(shared_.weak_roots.size())]);
 }
 
@@ -74,14 +87,14 @@ bool mutator::make_room() {
 
   const fencepost::clock::time_point start = fencepost::clock::now();
   if (shared_.heap.free_pages() <= shared_.spared_pages()) {
-    shared_.safepoints.outside([] { std::this_thread::sleep_for(std::chrono::milliseconds(1)); });
+    outside([] { std::this_thread::sleep_for(std::chrono::milliseconds(1)); });
     shared_.counted.nanoseconds_stalled.add(
         std::chrono::nanoseconds(fencepost::clock::now() - start).count());
     return false;
   }
 
   fencepost::pacer::paced taxed;
-  shared_.safepoints.outside([&] { taxed = shared_.pacer.pace(page_words); });
+  outside([&] { taxed = shared_.pacer.pace(page_words); });
   if (!taxed.paid.covered()) {
     shared_.counted.nanoseconds_paced.add(taxed.waited.count());
     access_.record(&journal::pacing, start, number_);

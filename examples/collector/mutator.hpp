@@ -33,9 +33,11 @@ class mutator {
   void run(const std::stop_token& stop);
 
   // For the collector, during a pause.
-  void flush_marks() { access_.flush_marks(); }
+  void flush_logs() { access_.flush_logs(); }
 
  private:
+  template <class Wait>
+  void outside(Wait&& wait);
   void step();
   std::optional<object> find(int level);
   object build(int level);

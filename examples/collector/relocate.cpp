@@ -1,7 +1,8 @@
 // Relocation: the live objects of sparse pages move out, and those pages are recycled.
 #include <algorithm>
-#include <atomic>
 #include <memory>
+
+#include <fencepost/buffer_queue.hpp>
 
 #include "cycle.hpp"
 
@@ -49,24 +50,30 @@ std::vector<page*> cycle_leader::choose_pages() {
   return chosen;
 }
 
+// The workers divide the list of pages among them, a buffer at a time.
 void cycle_leader::evacuate(const std::vector<page*>& chosen) {
-  std::atomic<std::size_t> next{0};
-  const auto claim = [&] { return next.fetch_add(1, std::memory_order_relaxed); };
+  fencepost::queue_set<std::uint64_t> starts(shared_.buffers);
+  fencepost::local_queue<std::uint64_t> queue(starts, own_.buffers());
+  for (const page* each : chosen) queue.log(each->start);
+  queue.flush();
+  fencepost::claim_cursor<std::uint64_t> cursor(starts.start_processing());
   gang_.run([&](std::size_t worker) {
-    for (std::size_t claimed = claim(); claimed < chosen.size(); claimed = claim()) {
-      const fencepost::clock::time_point start = fencepost::clock::now();
-      page& from = *chosen[claimed];
-      from.live.for_each(cycle(), [&](std::size_t index) {
-        workers_[worker].relocate(from, from.offset_of(index));
-      });
-      // A mutator may still be making a copy that will lose.
-      from.forwarding->page().retire();
-      workers_[worker].record(&journal::evacuation, start, from.start, live_bytes(from));
-      shared_.heap.recycle(from);
-      shared_.pacer.report(page_words);
-      shared_.pacer.notify_waiters();
-    }
+    cursor.drain(
+        [&](std::uint64_t start) { evacuate(shared_.heap.page_of(start), workers_[worker]); });
   });
+}
+
+void cycle_leader::evacuate(page& from, heap_access& worker) {
+  const fencepost::clock::time_point start = fencepost::clock::now();
+  from.live.for_each(cycle(),
+                     [&](std::size_t index) { worker.relocate(from, from.offset_of(index)); });
+  // A mutator may still be making a copy that will lose.
+  from.forwarding->page().retire();
+  worker.record(&journal::evacuation, start, from.start, live_bytes(from));
+  shared_.heap.recycle(from);
+  shared_.heap.epochs().collect();
+  shared_.pacer.report(page_words);
+  shared_.pacer.notify_waiters();
 }
 
 }  // namespace collector

@@ -18,12 +18,13 @@ constexpr std::chrono::seconds flush_interval{1};
 
 // Until half of the heap is in use. Meanwhile the pacer lets mutators get only a little ahead of
 // the allocations that this thread has noticed, so they cannot fill the heap behind its back.
-void wait_for_garbage(runtime& shared) {
+void wait_for_garbage(runtime& shared, cycle_leader& leader) {
   const clock::time_point deadline = clock::now() + longest_idle;
   std::uint64_t noticed = shared.counted.bytes_allocated.total();
   shared.pacer.begin_idle();
   do {
     shared.pacer.notify_waiters();
+    leader.refine_cards();
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     const std::uint64_t allocated = shared.counted.bytes_allocated.total();
     shared.pacer.report((allocated - noticed) / word_bytes);
@@ -46,7 +47,7 @@ void run(runtime& shared, const std::function<bool()>& finished) {
 
   clock::time_point flushed = clock::now();
   do {
-    wait_for_garbage(shared);
+    wait_for_garbage(shared, leader);
     leader.collect();
     if (shared.events && clock::now() - flushed >= flush_interval) {
       shared.events->recorder.flush();

@@ -8,17 +8,19 @@
 #include <string>
 
 #include <fencepost/buffer_allocator.hpp>
-#include <fencepost/buffer_queue.hpp>
 #include <fencepost/colour_state.hpp>
+#include <fencepost/completed_queue.hpp>
 #include <fencepost/inspection.hpp>
 #include <fencepost/load_barrier.hpp>
 #include <fencepost/pacer.hpp>
 #include <fencepost/tricolour_bitmap.hpp>
+#include <fencepost/work_stealing.hpp>
 
 #include "heap.hpp"
 #include "journal.hpp"
 #include "object.hpp"
 #include "safepoint.hpp"
+#include "weak_roots.hpp"
 
 namespace collector {
 
@@ -64,19 +66,25 @@ struct runtime {
   std::size_t copy_pages() const { return options.pages() / 8; }
   std::size_t spared_pages() const { return copy_pages() + options.threads(); }
 
+  // Whether the present marking has found the object, or need not.
+  bool is_live(std::uint64_t offset);
+
   const settings options;
   paged_heap heap;
   root_table roots;
-  root_table weak_roots;
+  weak_root_table weak_roots;
 
   fencepost::colour_state colours;
   const fencepost::load_barrier barrier{colours};
   safepoint safepoints;
   fencepost::pacer pacer;
 
+  fencepost::buffer_allocator<std::uint64_t> buffers;
+  // The offsets of objects to which a pointer was overwritten during marking.
+  fencepost::completed_queue<std::uint64_t> overwritten;
+  fencepost::completed_queue<std::uint64_t> dirty_cards{buffers};  // of the weak roots
   // The offsets of objects that are marked and not yet traced.
-  fencepost::buffer_allocator<std::uint64_t> mark_buffers;
-  fencepost::queue_set<std::uint64_t> mark_queue{mark_buffers};
+  fencepost::work_stealing_set<std::uint64_t> grey{settings::workers};
 
   fencepost::tricolour_bitmap checked;  // the heap check's own marks
   statistics counted;

@@ -22,17 +22,8 @@ class safepoint {
     if (--running_ == 0) stopped_.notify_one();
   }
 
-  void poll() {
-    if (is_requested()) outside([] {});
-  }
-
-  // For a mutator that has to wait for something, which must not hold up a pause.
-  template <class Wait>
-  void outside(Wait&& wait) {
-    leave();
-    wait();
-    enter();
-  }
+  // Only a hint outside the mutex, which does all the ordering.
+  bool is_requested() const { return requested_.load(std::memory_order_relaxed); }
 
   // For one thread: runs `operation` while every mutator is stopped.
   template <class Operation>
@@ -46,9 +37,6 @@ class safepoint {
   }
 
  private:
-  // Only a hint outside the mutex, which does all the ordering.
-  bool is_requested() const { return requested_.load(std::memory_order_relaxed); }
-
   std::mutex mutex_;
   std::condition_variable stopped_;
   std::condition_variable resumed_;
