@@ -231,12 +231,14 @@ FENCEPOST_MODEL(events, commit_passes_a_stopped_flusher, .must_reach = {"flusher
                 .claim = "A commit does not wait, even for a flusher that is inside its buffer.") {
   const auto buffer = fencepost::event_buffer::try_create(1);
   fencepost::atomic<bool> committed{false};
-  const auto is_committed = [&] { return committed.load(std::memory_order_relaxed); };
+  const auto is_committed = [&] {
+    return committed.load(fencepost::order<"model.events.await", std::memory_order_relaxed>);
+  };
   parallel(
       [&] {
         buffer->bytes().set(buffer->pos(), std::byte{1});
         buffer->commit(1);
-        committed.store(true, std::memory_order_relaxed);
+        committed.store(true, fencepost::order<"model.events.tell", std::memory_order_relaxed>);
       },
       [&] {
         buffer->flush([&](const auto&, std::size_t, std::size_t count) {
@@ -255,12 +257,15 @@ FENCEPOST_MODEL(events, full_buffer_passes_a_stopped_sink, .must_reach = {"sink 
   parallel(
       [&] {
         check(emit(writer, "b"), "there is room");
-        committed.store(true, std::memory_order_relaxed);
+        committed.store(true, fencepost::order<"model.events.tell", std::memory_order_relaxed>);
       },
       [&] {
         out.stream.flush([&](std::span<const std::byte> events) {
           if (events.size() == 1) reach("sink came first");
-          fencepost::spin_until([&] { return committed.load(std::memory_order_relaxed); });
+          fencepost::spin_until([&] {
+            return committed.load(
+                fencepost::order<"model.events.await", std::memory_order_relaxed>);
+          });
         });
       });
 }

@@ -341,12 +341,14 @@ TEST(events, a_writer_moves_with_its_unfinished_event) {
   fencepost::event_writer first(stream);
   fencepost::event_writer second(stream);
   for (const std::string_view text : {"a", "larger than a buffer"}) {
+    first.write(encoding::big_endian('>'));
+    first.commit();
     first.write(std::as_bytes(std::span(text)));
     static_cast<void>(second.reserve(1));
     second = std::move(first);
     first = fencepost::event_writer(stream);  // The assignment has freed a buffer.
     EXPECT_TRUE(second.commit());
-    EXPECT_EQ(flushed_text(stream), text);
+    EXPECT_EQ(flushed_text(stream), '>' + std::string(text));
   }
 }
 

@@ -309,13 +309,14 @@ TEST(jdk, the_first_chunk_declares_the_types_of_later_ones) {
   const std::string long_text(fencepost::jfr::preface::spare_size, 'x');
   static_cast<void>(to.declare<>({"test.Wordy", "", long_text + long_text}));
   record_each<int>(to, "test.Early", {1});
+  static_cast<void>(to.declare<>({"test.AlmostTooLate", "", long_text.substr(1000)}));
   record_each<int>(to, "test.Late", {2});
   static_cast<void>(to.declare<>({"test.TooLate", "", long_text}));
   record_each<int>(to, "test.Last", {3});
   to.close();
 
   const std::string summary = summary_of_first_chunk(file.path);
-  for (const char* type : {" test.Wordy ", " test.Early ", " test.Late "}) {
+  for (const char* type : {" test.Wordy ", " test.Early ", " test.AlmostTooLate ", " test.Late "}) {
     EXPECT_NE(summary.find(type), std::string::npos) << type << summary;
   }
   auto events = read_back(file.path);

@@ -178,7 +178,7 @@ class event_recorder {
   }
 
   template <event_value... Fields>
-  auto add_type(jfr::type_kind kind, event_name name, field_for<Fields>... fields) {
+  auto add_type(jfr::type_kind kind, event_name&& name, field_for<Fields>... fields) {
     std::array<jfr::declared_field, sizeof...(Fields)> declared{
         jfr::field_of<Fields>(std::move(fields))...};
     return catalog_.declare(kind, std::move(name), declared);

@@ -57,7 +57,8 @@ namespace encoding {
 template <integers Format, class Output, class T>
 void write_value(Output& out, const T& value) {
   if constexpr (std::convertible_to<const T&, event_string>) {
-    event_string(value).write_to<Format>(out);
+    const event_string& text = value;
+    text.write_to<Format>(out);
   } else if constexpr (std::same_as<T, short_string>) {
     value.write_to(out);
   } else if constexpr (std::ranges::sized_range<const T>) {
