@@ -1,5 +1,7 @@
 // Takes a buffer from a pool and gives it back.
+#include <algorithm>
 #include <array>
+#include <chrono>
 #include <mutex>
 #include <vector>
 
@@ -43,6 +45,26 @@ void recycle_when_quiescent(benchmark::State& state, our_pool<0>& pool) {
     own.release(buffer);
     thread.quiescent_state();
   });
+}
+
+struct held_up_pool : our_pool<0> {
+  fencepost::epoch_domain::quiescent_handle stopped{allocator.epochs()};
+};
+
+// A reader never leaves its section. Each release is timed by itself, and the clock's own cost is
+// part of the mean.
+void recycle_behind_reader(benchmark::State& state, held_up_pool& pool) {
+  using clock = std::chrono::steady_clock;
+  fencepost::buffer_allocator<>::handle own(pool.allocator);
+  clock::duration worst{};
+  measure(state, [&] {
+    auto* buffer = own.allocate();
+    const clock::time_point start = clock::now();
+    own.release(buffer);
+    worst = std::max(worst, clock::now() - start);
+  });
+  state.counters["worst_us"] = {std::chrono::duration<double, std::micro>(worst).count(),
+                                benchmark::Counter::kAvgThreads};
 }
 
 // With a fixed capacity it never allocates, and needs no double-width CAS.
@@ -90,6 +112,7 @@ void recycle_with_mutex(benchmark::State& state, locked_pool& pool) {
   add("allocate/ck_stack", recycle_with_kit);
   add("allocate/boost", recycle_with_boost);
   add("allocate/mutex", recycle_with_mutex);
+  add("allocate_held_up/fencepost", recycle_behind_reader);
   add("allocate_quiescent/fencepost", recycle_when_quiescent);
   add("allocate_quiescent/ck_stack", recycle_with_kit);
   add("allocate_quiescent/mutex", recycle_with_mutex);

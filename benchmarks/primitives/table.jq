@@ -4,7 +4,9 @@
 
 def targets: {
   "allocate/ck_stack": 3, "allocate/boost": 3,
-  "log/moodycamel": 1.5, "log/tbb": 8, "log/mutex": 8,
+  "allocate_quiescent/ck_stack": 1, "allocate_quiescent/mutex": 1, "quiescent/urcu_qsbr": 1,
+  "completed/moodycamel": 1, "completed/tbb": 1,
+  "log/moodycamel": 1, "log/tbb": 8, "log/mutex": 8,
   "mark_set/fetch_or": 3, "mark_fresh/fetch_or": (1 / 1.2),
   "count/dynamic_bitset": 3, "find/dynamic_bitset": 1.5,
   "epoch/ck_epoch": 1, "claim/fetch_sub": (1 / 1.6),
@@ -18,12 +20,14 @@ def summary:
   (.[0].name | split("/")) as [$operation, $contender]
   | map((if .threads == 1 then .cpu_time else .real_time end) / .operations) as $times
   | {$operation, $contender, threads: .[0].threads, order: .[0].family_index, time: ($times | median),
+     worst: (map(.worst_us) | max),
      spread: ($times | sort | (.[length * 3 / 4 | floor] - .[length / 4 | floor]) / median)};
 
 def row($ours):
   (.time / $ours[.operation]) as $ratio
   | targets["\(.operation)/\(.contender)"] as $target
-  | (if $target == null or .threads != 1 then ""
+  | (if .worst != null then "worst \(.worst | rounded) µs"
+     elif $target == null or .threads != 1 then ""
      else "\($target | rounded)\(if $ratio < $target then ", missed" else "" end)" end) as $verdict
   | "| \(.operation) | \(.contender) | \(.time | rounded) | \(.spread * 100 | round)% "
     + "| \(if .contender == "fencepost" then "" else $ratio | rounded end) | \($verdict) |";

@@ -22,7 +22,6 @@
 #include <fencepost/buffer.hpp>
 #include <fencepost/buffer_allocator.hpp>
 #include <fencepost/failure.hpp>
-#include <fencepost/intrusive_stack.hpp>
 #include <fencepost/padded.hpp>
 #include <fencepost/sync.hpp>
 
@@ -65,29 +64,28 @@ class completed_queue {
 
   std::size_t entries() const noexcept {
     // A hint: no buffer is reached through it.
-    return entries_->load(order<"completed.count.read", std::memory_order_relaxed>);
+    return entries_.load(order<"completed.count.read", std::memory_order_relaxed>);
   }
   bool empty() const noexcept { return entries() == 0; }
 
   // The buffer must have an entry.
   void publish(buffer<Entry>* completed) noexcept {
     const bool passes_threshold = count_in(*completed);
-    published_.push(completed);
+    push(completed);
     if (passes_threshold) signal();
   }
 
   // Returns the oldest buffer, or null if there is none.
   [[nodiscard]] buffer<Entry>* take() noexcept {
     lock();
-    if (oldest_.get() == nullptr && !published_.empty())
-      oldest_.set(reversed(published_.pop_all()));
+    if (oldest_.get() == nullptr) oldest_.set(reversed(take_published()));
     buffer<Entry>* const taken = oldest_.get();
     if (taken != nullptr) oldest_.set(taken->next());
     unlock();
     if (taken == nullptr) return nullptr;
     taken->set_next(nullptr);
     // The taker has acquired the "completed.count.add" that counted these entries.
-    entries_->fetch_sub(taken->size(), order<"completed.count.take", std::memory_order_relaxed>);
+    entries_.fetch_sub(taken->size(), order<"completed.count.take", std::memory_order_relaxed>);
     return taken;
   }
 
@@ -133,6 +131,21 @@ class completed_queue {
   static constexpr std::uint32_t closed = 1;
   static constexpr std::uint32_t one_signal = 2;
 
+  void push(buffer<Entry>* completed) noexcept {
+    // A guess that the CAS confirms, and that is never dereferenced.
+    buffer<Entry>* below = newest_.load(order<"completed.publish.look", std::memory_order_relaxed>);
+    do {
+      completed->set_next(below);
+      // Publishes the buffer to "completed.take".
+    } while (!newest_.compare_exchange_weak(below, completed,
+                                            order<"completed.publish", std::memory_order_release>));
+  }
+
+  buffer<Entry>* take_published() noexcept {
+    // Acquires every buffer of the chain from "completed.publish".
+    return newest_.exchange(nullptr, order<"completed.take", std::memory_order_acquire>);
+  }
+
   static buffer<Entry>* reversed(buffer<Entry>* newest) noexcept {
     buffer<Entry>* oldest = nullptr;
     while (newest != nullptr) {
@@ -147,7 +160,7 @@ class completed_queue {
     assert(!added.empty());
     // Whatever hands the buffer on orders this before "completed.count.take": no underflow.
     const std::size_t before =
-        entries_->fetch_add(added.size(), order<"completed.count.add", std::memory_order_relaxed>);
+        entries_.fetch_add(added.size(), order<"completed.count.add", std::memory_order_relaxed>);
     return before <= options_.wake_threshold && before + added.size() > options_.wake_threshold;
   }
 
@@ -171,10 +184,11 @@ class completed_queue {
 
   buffer_allocator<Entry>& allocator_;
   const options_type options_;
-  intrusive_stack<buffer<Entry>> published_;
-  padded<atomic<std::size_t>> entries_;
   padded<atomic<std::uint32_t>> signals_;
-  alignas(padding_size) atomic<bool> taking_{false};
+  // Each publish and each take uses all that follows, so it shares one cache line.
+  alignas(padding_size) atomic<buffer<Entry>*> newest_{nullptr};
+  atomic<std::size_t> entries_{0};
+  atomic<bool> taking_{false};
   cell<buffer<Entry>*> oldest_{nullptr};
 };
 

@@ -25,7 +25,7 @@ class buffer_writer {
     // The index is stored last, so that a loop can keep it in a register even if entries may alias
     // it.
     const std::size_t index = index_ - 1;
-    current_->slots_.set(index, entry);
+    cells<Entry>::set_at(slots_, index, entry);
     index_ = index;
     return true;
   }
@@ -33,6 +33,7 @@ class buffer_writer {
   // The buffer must have room.
   void start(buffer<Entry>* next) noexcept {
     current_ = next;
+    slots_ = next->slots_.data();
     index_ = next->index_.get();
   }
 
@@ -44,6 +45,7 @@ class buffer_writer {
 
  private:
   std::size_t index_ = 0;
+  Entry* slots_ = nullptr;
   buffer<Entry>* current_ = nullptr;
 };
 

@@ -49,6 +49,14 @@ class cells {
     *slot = value;
   }
 
+  // For a hot loop, which would otherwise load the run's address each time: set_at(data(), ...) is
+  // set(...) with no check of the index.
+  T* data() noexcept { return values_.data(); }
+  static void set_at(T* data, std::size_t index, T value, seam::place where = {}) {
+    seam::writing(data + index, &value, 1, where);
+    data[index] = value;
+  }
+
   // Copies out to, or in from, memory that is private to the caller.
   void read(std::size_t first, std::span<T> out, seam::place where = {}) const {
     const T* source = range(first, out.size());
