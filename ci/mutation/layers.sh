@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # ci/mutate and its two parts share their variables.
 # Builds one suite's tests against the planted headers, and runs each layer of them.
 
-layers=(rc11 relacy properties stress)
+layers=(rc11 properties relacy stress)
 stress_seconds=1
 most_kilobytes=$((4 << 20))
 baseline_limit=600
@@ -124,13 +124,16 @@ measure_layer() {
 }
 
 prepare_suite() {
-  local layer log
   echo "Building the tests of $1, at $SECONDS s" >&2
   build_suite "$1"
-  for layer in "${layers[@]}"; do
-    log=$scratch/logs/$1.$layer
-    FENCEPOST_FAULT=0 measure_layer "$layer" "$log" || die "$1 fails under $layer with no fault on: see $log"
-  done
+  seconds_of=()
+}
+
+# prepare_layer LAYER SUITE: once for each suite, when the layer is first needed.
+prepare_layer() {
+  local log=$scratch/logs/$2.$1
+  [[ ${seconds_of[$1]-} ]] || FENCEPOST_FAULT=0 measure_layer "$1" "$log" ||
+    die "$2 fails under $1 with no fault on: see $log"
 }
 
 # try_layer LAYER FAULT
