@@ -11,6 +11,8 @@ install(EXPORT primitives-targets NAMESPACE fencepost:: DESTINATION ${package_di
 
 if(TARGET fencepost_checker)
   install(DIRECTORY checker/include/ TYPE INCLUDE)
+  # Users' ledgers link to it for the primitives' sites.
+  install(DIRECTORY docs/proofs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/fencepost)
   foreach(name checker checker_main instrumented_main own_main engines commands hooked hooked_main
                program hook_flags)
     if(TARGET fencepost_${name})

@@ -4,6 +4,8 @@
 
 #include "runtime/sites.hpp"
 
+#include "audit/proved_sites.hpp"
+
 namespace fencepost::audit {
 namespace {
 
@@ -82,6 +84,19 @@ void settle_without_evidence(audited_site& audited, const std::vector<surveyed_m
                                   : "no model runs it";
 }
 
+void take_proof_from_library(audited_site& audited, scope wanted) {
+  const bool counts_as_unreached =
+      audited.status == status::unreached && wanted == scope::whole_program;
+  if (audited.status != status::removable && !counts_as_unreached) return;
+  const std::optional<proved_site> proved = proof_of(audited);
+  if (!proved) return;
+  audited.status = status::proved;
+  audited.weakest = audited.key.order;
+  audited.weakenings.clear();
+  audited.proof = proved->link;
+  audited.reason = "Fencepost's own ledger proves it, at docs/proofs/" + audited.proof;
+}
+
 void give_status(audited_site& audited, const std::vector<surveyed_model>& models) {
   // A site that runs only in executions that block is counted in none, yet may be needed.
   if (!is_run_by_sound_model(audited, models) && find_outcome(audited, outcome::fails) == nullptr) {
@@ -107,7 +122,7 @@ void give_status(audited_site& audited, const std::vector<surveyed_model>& model
 }  // namespace
 
 std::string_view to_string(status value) {
-  constexpr std::array words{"needed",    "load-buffering", "relaxed",
+  constexpr std::array words{"needed",    "load-buffering", "relaxed",  "proved",
                              "removable", "unreached",      "undecided"};
   return words.at(static_cast<std::size_t>(value));
 }
@@ -162,6 +177,7 @@ report run(std::vector<surveyed_model> models, const std::vector<site>& sites, s
   while (weaken_further(audited, settings)) {
   }
   for (audited_site& each : audited.sites) give_status(each, audited.models);
+  for (audited_site& each : audited.sites) take_proof_from_library(each, wanted);
   if (wanted == scope::whole_program) return audited;
   const auto is_unreached = [](const audited_site& each) {
     return each.status == status::unreached;

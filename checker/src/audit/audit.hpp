@@ -18,14 +18,15 @@ enum class status : std::uint8_t {
   needed,
   load_buffering,
   relaxed,
+  proved,  // by Fencepost's own ledger
   removable,
   unreached,
   undecided,
 };
 
-inline constexpr std::array all_statuses{status::needed,    status::load_buffering,
-                                         status::relaxed,   status::removable,
-                                         status::unreached, status::undecided};
+inline constexpr std::array all_statuses{
+    status::needed,    status::load_buffering, status::relaxed,  status::proved,
+    status::removable, status::unreached,      status::undecided};
 
 std::string_view to_string(status value);
 detail::standing standing_of(status value);
@@ -42,6 +43,7 @@ struct audited_site : site {
   // Each step down from the order as written, then each step down from one that survived.
   std::vector<weakening> weakenings{};
   std::string reason{};  // why it is unreached or undecided
+  std::string proof{};   // if it is proved, its link within that ledger
 };
 
 struct report {

@@ -91,8 +91,9 @@ std::string audit_conclusion(const report& audited) {
 }  // namespace
 
 std::string evidence_of(const audited_site& audited) {
-  if (!audited.weakest) return audited.reason;
-  if (audited.status == status::relaxed) return "it holds in " + coverage_of(audited);
+  if (!audited.weakest || audited.status == status::proved) return audited.reason;
+  if (audited.status == status::relaxed)
+    return "no model fails; it runs in " + coverage_of(audited);
   if (audited.status == status::removable) {
     return fmt::format("{} is enough; it runs in {}", fencepost::to_string(*audited.weakest),
                        coverage_of(audited));

@@ -26,6 +26,17 @@ std::vector<result> search_all(const std::vector<detail::search_job>& jobs,
   return detail::run_batch(jobs, {.jobs = settings.jobs, .on_progress = settings.on_progress});
 }
 
+// First the small models of the suite that a site is named after, then the other small ones, and
+// then the rest by size.
+std::uint64_t round_of(const surveyed_model& model, const order_changes& changes) {
+  if (size_of(model) > largest_small_model) return size_of(model);
+  const std::string suite = model.name().substr(0, model.name().find('.')) + '.';
+  return std::ranges::any_of(changes,
+                             [&](const auto& each) { return each.first.name.starts_with(suite); })
+             ? 0
+             : 1;
+}
+
 model_queue models_affected(const std::vector<surveyed_model>& models,
                             const order_changes& changes) {
   model_queue affected;
@@ -37,15 +48,16 @@ model_queue models_affected(const std::vector<surveyed_model>& models,
       affected.push_back(&each);
     }
   }
-  std::sort(affected.begin(), affected.end(), [](const auto* a, const auto* b) {
-    return std::pair(size_of(*a), a->name()) < std::pair(size_of(*b), b->name());
+  std::ranges::sort(affected, {}, [&](const surveyed_model* each) {
+    return std::pair(round_of(*each, changes), each->name());
   });
   return affected;
 }
 
-std::vector<const surveyed_model*> take_round(model_queue& waiting) {
+std::vector<const surveyed_model*> take_round(model_queue& waiting, const order_changes& changes) {
   std::vector<const surveyed_model*> round;
-  while (!waiting.empty() && (round.empty() || size_of(*waiting.front()) <= largest_small_model)) {
+  while (!waiting.empty() &&
+         (round.empty() || round_of(*waiting.front(), changes) == round_of(*round[0], changes))) {
     round.push_back(waiting.front());
     waiting.pop_front();
   }
@@ -140,7 +152,7 @@ std::vector<trial> run_trials(const std::vector<surveyed_model>& models,
     std::vector<std::pair<trial*, const surveyed_model*>> purposes;
     for (std::size_t i = 0; i < trials.size(); ++i) {
       if (trials[i].outcome == outcome::fails) continue;
-      for (const surveyed_model* next : take_round(waiting[i])) {
+      for (const surveyed_model* next : take_round(waiting[i], changes[i])) {
         jobs.push_back({next->searched,
                         {.time_limit = settings.time_limit,
                          .overrides = changes[i],

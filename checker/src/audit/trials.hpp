@@ -68,9 +68,9 @@ struct trial {
 
 // One trial for each set of changes, on those of `models` that hold and reach a changed site.
 //
-// The small models all run, and the shortest of their counterexamples is kept. If they have none,
-// the others run one by one, smallest first, until one fails. Size is the count of executions, so
-// no answer depends on time or on the number of jobs.
+// The small models of a site's own suite all run, and the shortest of their counterexamples is
+// kept. If they have none, the other small ones run, and then the rest, smallest first, until one
+// fails. Size is the count of executions, so no answer depends on time or on the number of jobs.
 std::vector<trial> run_trials(const std::vector<surveyed_model>& models,
                               const std::vector<order_changes>& changes,
                               const search_settings& settings);

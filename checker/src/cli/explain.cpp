@@ -12,6 +12,7 @@
 #include "cli/terminal.hpp"
 #include "ledger/compile.hpp"
 #include "ledger/markdown.hpp"
+#include "ledger/reasons.hpp"
 #include "report/suggestions.hpp"
 #include "report/text.hpp"
 
@@ -50,10 +51,12 @@ bool is_called(const audit::site& candidate, const std::string& name) {
 std::string citation(const audit::audited_site& cited, const std::vector<model>& models,
                      const std::string& address) {
   const char* const separator = address.empty() || address.ends_with('/') ? "" : "/";
-  return fmt::format("{} ({}) is **{}**: {}. [Evidence]({}{}{})\n", ledger::code(cited.name),
-                     to_string(cited.key.order), to_string(cited.status),
-                     ledger::prose(audit::evidence_of(cited)), address, separator,
-                     ledger::link_to(cited, models));
+  const ledger::site_entry entry = ledger::enter_site(cited, models);
+  const std::string reason = cited.status == audit::status::undecided
+                                 ? fmt::format("{} is undecided: {}.", ledger::code(cited.name),
+                                               ledger::prose(cited.reason))
+                                 : ledger::reason_for(entry, ledger::code);
+  return fmt::format("{} [Evidence]({}{}{})\n", reason, address, separator, entry.link);
 }
 
 exit_status run_explain(const explain_arguments& arguments, const std::string& program) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <memory>
 #include <set>
@@ -26,6 +27,7 @@ struct prove_arguments {
   declared_assumptions assumed;
   std::string out;
   std::string check;
+  std::string fencepost_ledger;
   audit::search_settings settings{.on_progress = show_progress};
   bool strict = false;
   bool verbose = false;
@@ -154,9 +156,10 @@ std::string command_to_write_again(const prove_arguments& arguments, const std::
 std::string differences_text(const std::string& directory,
                              const std::vector<ledger::difference>& differences) {
   std::string text;
-  for (const auto& [file, what] : differences) {
-    const std::string path = detail::printable((std::filesystem::path(directory) / file).string());
-    text += detail::printable_lines(fmt::format("{} {}", path, what), "  ");
+  for (const ledger::difference& each : differences) {
+    const std::string path =
+        detail::printable((std::filesystem::path(directory) / each.file).string());
+    text += detail::printable_lines(fmt::format("{} {}", path, each.what), "  ");
   }
   return text;
 }
@@ -164,7 +167,11 @@ std::string differences_text(const std::string& directory,
 bool confirm_ledger(const prove_arguments& arguments, const detail::check_report& checked,
                     const ledger::file_set& files, const std::string& program) {
   const std::string& directory = arguments.check;
-  const std::vector<ledger::difference> differences = ledger::compare(directory, files);
+  std::vector<ledger::difference> differences = ledger::compare(directory, files);
+  if (std::erase_if(differences, [](const auto& each) { return each.is_only_in_links; }) != 0 &&
+      differences.empty()) {
+    print("note: some links to the source are out of date, which `prove --out` mends.\n");
+  }
   const std::string changed = memory_models_changed_since(directory, checked);
   // After such a change every page differs, and would say so less plainly.
   print(changed.empty() ? differences_text(directory, differences) : changed);
@@ -177,9 +184,9 @@ bool confirm_ledger(const prove_arguments& arguments, const detail::check_report
 }
 
 std::string tally_text(const ledger::record& recorded) {
-  std::vector<detail::table_row> rows = ledger::tally(recorded);
-  for (detail::table_row& row : rows) row[0] = detail::printable(row[0]);
-  return detail::align_table(rows, "");
+  return detail::align_table(
+      ledger::tally(recorded, [](const std::string& suite) { return detail::printable(suite); }),
+      "");
 }
 
 std::string memory_model_summary(const detail::check_report& checked) {
@@ -208,6 +215,42 @@ void require_one_directory(const prove_arguments& arguments) {
   }
 }
 
+// A model of the ledger that the filters leave out, or if its record is damaged, a page.
+std::string first_left_out(const prove_arguments& arguments, const ledger::file_set& files) {
+  if (arguments.filters.empty()) return "";
+  const std::vector<ledger::model_entry> models = earlier_ledger(arguments.directory()).models;
+  for (const ledger::model_entry& each : models) {
+    if (!is_selected(each.name, arguments.filters)) return each.name;
+  }
+  const std::vector<std::string> pages = ledger::obsolete_pages(arguments.directory(), files);
+  return models.empty() && !pages.empty() ? "those of " + pages.front() : "";
+}
+
+// A filtered ledger cannot be merged into a larger one, since each site's status rests on all the
+// models that run it.
+exit_status refuse_filters(const prove_arguments& arguments, const std::string& left_out) {
+  const std::string why =
+      detail::printable(fmt::format("the ledger in {} has models that the filters leave out, such "
+                                    "as {}; give the filters that it was "
+                                    "made with, or none, or choose another directory",
+                                    arguments.directory(), left_out));
+  if (arguments.check.empty()) throw usage_error(why);
+  print("FAILED: " + why + ".\n");
+  return exit_status::violation;
+}
+
+// Once the ledger has been replaced, nothing may end in the status that says it was not.
+void write_ledger(const std::string& directory, const ledger::file_set& files) {
+  ledger::store(directory, files);
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    print(fmt::format("Wrote {} to {}.\n", detail::counted(files.size(), "file"),
+                      detail::printable(directory)));
+  } catch (const std::system_error& error) {
+    print_error(fmt::format("The ledger was written, but {}\n", error.what()));
+  }
+}
+
 exit_status run_prove(const prove_arguments& arguments, const std::string& program) {
   require_one_directory(arguments);
   const report_options options{.program = program};
@@ -227,20 +270,18 @@ exit_status run_prove(const prove_arguments& arguments, const std::string& progr
   print(unproven_sites(audited, options));
   if (!audited.is_complete()) return refuse_ledger(arguments, detail::standing::inconclusive);
 
-  const ledger::evidence compiled = ledger::compile(models, checked, audited);
+  const ledger::evidence compiled = ledger::compile(
+      models, checked, audited, {arguments.directory(), arguments.fencepost_ledger});
   const ledger::file_set files = ledger::render(compiled);
-  if (!arguments.out.empty()) ledger::store(arguments.out, files);
+  if (const std::string left_out = first_left_out(arguments, files); !left_out.empty())
+    return refuse_filters(arguments, left_out);
   print(tally_text(compiled.recorded) + '\n' + memory_model_summary(checked));
-  if (!arguments.out.empty()) {
-    print(fmt::format("Wrote {} to {}.\n", detail::counted(files.size(), "file"),
-                      detail::printable(arguments.out)));
-  }
+  const bool is_strict_enough = !arguments.strict || audited.overall() == detail::standing::holds;
+  if (!is_strict_enough) print(audit::summary_text(audited));
+  if (!arguments.out.empty()) write_ledger(arguments.out, files);
   const bool current =
       arguments.check.empty() || confirm_ledger(arguments, checked, files, program);
-  if (arguments.strict && audited.overall() != detail::standing::holds) {
-    print(audit::summary_text(audited));
-    if (current) return status_of(audited.overall());
-  }
+  if (current && !is_strict_enough) return status_of(audited.overall());
   return current ? exit_status::holds : exit_status::violation;
 }
 
@@ -259,6 +300,9 @@ command prove_command() {
               text("--check", "DIR", "Fail unless the ledger there is up to date",
                    arguments->check),
               flag("--strict", "Also fail if a site is removable or unreached", arguments->strict),
+              text("--fencepost-ledger", "URL",
+                   "Where links find Fencepost's own ledger (default: its copy on this machine)",
+                   arguments->fencepost_ledger),
               memory_model_parameter(arguments->settings.memory_model),
               arguments->assumed.x86_parameter(),
               arguments->assumed.tolerate_parameter(),

@@ -13,13 +13,13 @@
 namespace fencepost::cli {
 namespace {
 
-bool matches(const std::string& filter, const model& candidate) {
-  return filter == candidate.name || fnmatch(filter.c_str(), candidate.name.c_str(), 0) == 0;
+bool matches(const std::string& filter, const std::string& name) {
+  return filter == name || fnmatch(filter.c_str(), name.c_str(), 0) == 0;
 }
 
 bool matches_any(const std::string& filter, const std::vector<model>& models) {
   return std::any_of(models.begin(), models.end(),
-                     [&](const model& each) { return matches(filter, each); });
+                     [&](const model& each) { return matches(filter, each.name); });
 }
 
 void require_distinct_names(const std::vector<model>& sorted) {
@@ -42,6 +42,12 @@ void require_match(const std::string& filter, const std::vector<model>& models) 
 
 }  // namespace
 
+bool is_selected(const std::string& name, const std::vector<std::string>& filters) {
+  return filters.empty() || std::ranges::any_of(filters, [&](const std::string& filter) {
+           return matches(filter, name);
+         });
+}
+
 std::vector<model> select_models(const std::vector<std::string>& filters) {
   std::vector<model> models = registered_models();
   if (models.empty()) {
@@ -55,7 +61,7 @@ std::vector<model> select_models(const std::vector<std::string>& filters) {
   for (const std::string& filter : filters) require_match(filter, models);
   std::erase_if(models, [&](const model& candidate) {
     return std::none_of(filters.begin(), filters.end(),
-                        [&](const std::string& filter) { return matches(filter, candidate); });
+                        [&](const std::string& filter) { return matches(filter, candidate.name); });
   });
   return models;
 }

@@ -11,4 +11,6 @@ namespace fencepost::cli {
 // a filter matches nothing, if the program has no model, or if two of its models share a name.
 std::vector<model> select_models(const std::vector<std::string>& filters);
 
+bool is_selected(const std::string& name, const std::vector<std::string>& filters);
+
 }  // namespace fencepost::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -12,20 +13,40 @@
 namespace fencepost::ledger {
 namespace {
 
+// A table, and its part of the opening sentence.
 class change_section {
  public:
-  change_section(std::string title, markdown_row heading)
-      : title_(std::move(title)), rows_{std::move(heading)} {}
+  // The title is "model", "removed", and its part "2 models removed".
+  change_section(std::string noun, std::string verb, markdown_row heading)
+      : noun_(std::move(noun)), verb_(std::move(verb)), rows_{std::move(heading)} {}
 
   void add(markdown_row row) { rows_.push_back(std::move(row)); }
+  std::size_t size() const { return rows_.size() - 1; }
+
+  std::string summary() const {
+    return fmt::format("{} {} {}", detail::with_commas(size()), size() == 1 ? noun_ : plural(),
+                       verb_);
+  }
+
   std::string text() const {
-    return rows_.size() == 1 ? "" : fmt::format("\n### {}\n\n{}", title_, markdown_table(rows_));
+    constexpr std::size_t longest_open_table = 10;
+    std::string title = plural() + ' ' + verb_;
+    title[0] = static_cast<char>(title[0] - 'a' + 'A');
+    if (size() <= longest_open_table)
+      return fmt::format("\n### {}\n\n{}", title, markdown_table(rows_));
+    return fmt::format("\n### {}\n\n<details><summary>{}</summary>\n\n{}\n</details>\n", title,
+                       summary(), markdown_table(rows_));
   }
 
  private:
-  std::string title_;
+  std::string plural() const { return noun_ + (noun_.ends_with('s') ? "es" : "s"); }
+
+  std::string noun_;
+  std::string verb_;
   std::vector<markdown_row> rows_;
 };
+
+using section_list = std::vector<change_section>;
 
 // Each name's entry before and after, or null.
 template <class Entry>
@@ -41,11 +62,11 @@ std::string status_cell(const site_entry& site) {
   return fmt::format("removable ({} is enough)", prose(site.weakest));
 }
 
-std::string site_changes(const record& before, const record& after) {
-  change_section orders("Orders changed", {"site", "before", "after", "status now"});
-  change_section statuses("Statuses changed", {"site", "order", "before", "after"});
-  change_section added("Sites added", {"site", "order", "status"});
-  change_section removed("Sites removed", {"site", "order", "status"});
+section_list site_changes(const record& before, const record& after) {
+  change_section orders("order", "changed", {"site", "before", "after", "status now"});
+  change_section statuses("status", "changed", {"site", "order", "before", "after"});
+  change_section added("site", "added", {"site", "order", "status"});
+  change_section removed("site", "removed", {"site", "order", "status"});
   for (const auto& [name, entries] : pair_by_name(before.sites, after.sites)) {
     const auto [old, now] = entries;
     if (old == nullptr) {
@@ -61,7 +82,7 @@ std::string site_changes(const record& before, const record& after) {
       }
     }
   }
-  return orders.text() + statuses.text() + added.text() + removed.text();
+  return {orders, statuses, added, removed};
 }
 
 void note_decrease(std::vector<std::string>& losses, std::string_view what, std::uint64_t old,
@@ -85,8 +106,6 @@ void note_search_losses(std::vector<std::string>& losses, const search_entry& ol
   }
   if (thoroughness_of(now) < thoroughness_of(old)) {
     losses.push_back(fmt::format("{} from {} to {}", prose(old.engine), old.verdict, now.verdict));
-  } else if (old.verdict != "failed") {
-    note_decrease(losses, prose(old.engine) + " executions", old.executions, now.executions);
   }
 }
 
@@ -100,7 +119,10 @@ std::vector<std::string> losses_of(const model_entry& old, const model_entry& no
       losses.push_back("now assumes " + code("--" + each));
   }
   note_decrease(losses, "threads", old.threads, now.threads);
-  note_decrease(losses, "operations", old.operations, now.operations);
+  for (const std::string& each : old.must_reach) {
+    if (std::ranges::count(now.must_reach, each) == 0)
+      losses.push_back("need no longer reach " + code(each));
+  }
   note_decrease(losses, "spurious failures", old.spurious, now.spurious);
   if (old.relacy_preemptions && now.relacy_preemptions) {
     note_decrease(losses, "preemptions", *old.relacy_preemptions, *now.relacy_preemptions);
@@ -118,21 +140,38 @@ void add_new_races(change_section& races, const model_entry* old, const model_en
 }
 
 // One row for all the models that made the same move, since an option moves every one.
-std::string memory_model_section(const record& before, const record& after) {
-  change_section section("Memory models changed", {"before", "after", "models"});
+change_section memory_model_section(const record& before, const record& after) {
+  change_section section("memory model", "changed", {"before", "after", "models"});
   for (memory_model_change& each : memory_model_changes(before, after)) {
     for (std::string& name : each.models) name = code(name);
     section.add({each.before, each.after, fmt::format("{}", fmt::join(each.models, ", "))});
   }
-  return section.text();
+  return section;
 }
 
-std::string model_changes(const record& before, const record& after) {
-  change_section removed("Models removed", {"model", "claim"});
-  change_section smaller("Models made smaller", {"model", "how"});
-  change_section races("Load-buffering races added", {"model", "read", "write"});
-  change_section claims("Claims changed", {"model", "before", "after"});
-  change_section added("Models added", {"model", "claim"});
+// For each model, the sites that it has stopped running although they are still there.
+std::map<std::string, std::vector<std::string>> sites_left_by_models(const record& before,
+                                                                     const record& after) {
+  std::map<std::string, std::vector<std::string>> left;
+  for (const auto& [name, entries] : pair_by_name(before.sites, after.sites)) {
+    const auto [old, now] = entries;
+    if (old == nullptr || now == nullptr) continue;
+    std::set<std::string> remaining;
+    for (const use_entry& each : now->models) remaining.insert(each.model);
+    for (const use_entry& each : old->models) {
+      if (!remaining.contains(each.model)) left[each.model].push_back(code(name));
+    }
+  }
+  return left;
+}
+
+section_list model_changes(const record& before, const record& after) {
+  change_section removed("model", "removed", {"model", "claim"});
+  change_section smaller("model", "made smaller", {"model", "how"});
+  change_section races("load-buffering race", "added", {"model", "read", "write"});
+  change_section claims("claim", "changed", {"model", "before", "after"});
+  change_section added("model", "added", {"model", "claim"});
+  const auto sites_left = sites_left_by_models(before, after);
   for (const auto& [name, entries] : pair_by_name(before.models, after.models)) {
     const auto [old, now] = entries;
     if (now == nullptr) {
@@ -144,12 +183,25 @@ std::string model_changes(const record& before, const record& after) {
       added.add({code(name), prose(now->claim)});
       continue;
     }
-    if (const std::vector<std::string> losses = losses_of(*old, *now); !losses.empty()) {
+    std::vector<std::string> losses = losses_of(*old, *now);
+    if (const auto left = sites_left.find(name); left != sites_left.end()) {
+      losses.push_back(fmt::format("no longer runs {}", fmt::join(left->second, ", ")));
+    }
+    if (!losses.empty()) {
       smaller.add({code(name), fmt::format("{}", fmt::join(losses, "; "))});
     }
     if (old->claim != now->claim) claims.add({code(name), prose(old->claim), prose(now->claim)});
   }
-  return removed.text() + smaller.text() + races.text() + claims.text() + added.text();
+  return {removed, smaller, races, claims, added};
+}
+
+std::string standing_of(const record& recorded) {
+  const auto count = [&](std::string_view status) {
+    return std::ranges::count(recorded.sites, status, &site_entry::status);
+  };
+  if (count("removable") + count("unreached") == 0) return "No site is removable or unreached.";
+  return fmt::format("The ledger now has {} removable and {} unreached.",
+                     detail::counted(count("removable"), "site"), count("unreached"));
 }
 
 }  // namespace
@@ -169,8 +221,21 @@ std::vector<memory_model_change> memory_model_changes(const record& before, cons
 }
 
 std::string describe_changes(const record& before, const record& after) {
-  std::string changes = memory_model_section(before, after) + site_changes(before, after) +
-                        model_changes(before, after);
+  section_list sections{memory_model_section(before, after)};
+  for (const section_list& more : {site_changes(before, after), model_changes(before, after)}) {
+    sections.insert(sections.end(), more.begin(), more.end());
+  }
+  std::vector<std::string> summaries;
+  std::string changes;
+  for (const change_section& each : sections) {
+    if (each.size() == 0) continue;
+    summaries.push_back(each.summary());
+    changes += each.text();
+  }
+  if (!changes.empty()) {
+    changes.insert(0,
+                   fmt::format("\n**{}.** {}\n", fmt::join(summaries, ", "), standing_of(after)));
+  }
   if (before.memory != after.memory) {
     changes += fmt::format("\nThe memory checked for races changed from {} to {}.\n",
                            code(before.memory), code(after.memory));

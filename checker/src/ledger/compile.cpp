@@ -4,7 +4,9 @@
 #include <set>
 #include <stdexcept>
 
+#include "audit/proved_sites.hpp"
 #include "ledger/markdown.hpp"
+#include "ledger/source_links.hpp"
 
 namespace fencepost::ledger {
 namespace {
@@ -18,7 +20,8 @@ std::string word_for(Enumeration value) {
 std::string first_part(const std::string& name) { return name.substr(0, name.find('.')); }
 
 // The suite that its name begins with, or else the one with the most models that run it.
-std::string home_suite(const audit::site& housed, const std::vector<model>& models) {
+std::string home_suite(const audit::audited_site& housed, const std::vector<model>& models) {
+  if (!housed.proof.empty()) return std::string(library_suite);
   std::string prefix = first_part(housed.key.name);
   const bool is_suite = std::any_of(models.begin(), models.end(), [&](const model& each) {
     return first_part(each.name) == prefix;
@@ -55,15 +58,15 @@ model_entry enter_model(const model& entered, const detail::check_report& checke
                     .expect = options.expect.kind ? word_for(*options.expect.kind) : "",
                     .spurious = static_cast<std::uint64_t>(options.spurious),
                     .relacy_preemptions = options.relacy_preemptions};
+  entry.must_reach.assign(options.must_reach.begin(), options.must_reach.end());
   for (const auto& [name, found] : checked.results) {
     if (name != entered.name) continue;
-    entry.searches.push_back({word_for(found.engine), word_for(found.verdict), found.executions});
+    entry.searches.push_back({word_for(found.engine), word_for(found.verdict)});
     if (found.memory_model) entry.memory_model = word_for(*found.memory_model);
     entry.assumptions.insert(entry.assumptions.end(), found.assumptions.begin(),
                              found.assumptions.end());
     if (found.engine != engine::rc11 || found.verdict != verdict::exhausted) continue;
     entry.threads = found.threads;
-    entry.operations = found.operations;
     entry.load_buffering_races = race_entries(found.load_buffering_races);
   }
   return entry;
@@ -77,25 +80,6 @@ weakening_entry enter_weakening(const audit::weakening& tried) {
           .kind = failed ? word_for(failed->kind) : "",
           .summary = failed ? failed->summary : "",
           .load_buffering_races = race_entries(tried.added_races)};
-}
-
-site_entry enter_site(const audit::audited_site& audited, const std::vector<model>& models) {
-  site_entry entry{.name = audited.name,
-                   .suite = home_suite(audited, models),
-                   .link = link_to(audited, models),
-                   .access = audited.passed ? word_for(audited.key.access) : "",
-                   .order = word_for(audited.key.order),
-                   .status = word_for(audited.status),
-                   .weakest = audited.weakest ? word_for(*audited.weakest) : "",
-                   .reason = audited.reason,
-                   .in_parallel = audited.in_parallel,
-                   .releases_to = {audited.releases_to.begin(), audited.releases_to.end()},
-                   .acquires_from = {audited.acquires_from.begin(), audited.acquires_from.end()}};
-  for (const auto& [name, count] : audited.executions) entry.models.push_back({name, count});
-  for (const audit::weakening& each : audited.weakenings) {
-    entry.weakenings.push_back(enter_weakening(each));
-  }
-  return entry;
 }
 
 // Compilers evaluate f(a.get(), b.get()) in different orders. A thread's adjacent plain reads
@@ -115,6 +99,35 @@ failure with_reads_in_order(failure failed) {
   return failed;
 }
 
+std::string address_of_proofs(const audit::report& audited, const addresses& linked) {
+  if (!linked.of_fencepost_ledger.empty()) return linked.of_fencepost_ledger;
+  const auto placed = std::ranges::find_if(
+      audited.sites, [](const audit::site& each) { return each.passed && audit::proof_of(each); });
+  return address_of(
+      {audit::directory_of_proofs(placed != audited.sites.end() ? placed->place : source_place{})},
+      linked.directory);
+}
+
+std::map<std::string, std::string> sources_of(const std::vector<model>& models,
+                                              const audit::report& audited,
+                                              const addresses& linked) {
+  std::map<std::string, std::string> sources;
+  for (const model& each : models) {
+    if (!each.place.file.empty())
+      sources[model_anchor(each.name)] = address_of(each.place, linked.directory);
+  }
+  std::string proofs = address_of_proofs(audited, linked);
+  if (!proofs.ends_with('/')) proofs += '/';
+  for (const audit::audited_site& each : audited.sites) {
+    if (!each.proof.empty()) {
+      sources[site_anchor(each.name)] = proofs + each.proof;
+    } else if (!each.place.file.empty()) {
+      sources[site_anchor(each.name)] = address_of(each.place, linked.directory);
+    }
+  }
+  return sources;
+}
+
 std::vector<std::string> page_names(const record& recorded) {
   std::set<std::string> suites;
   for (const model_entry& each : recorded.models) suites.insert(each.suite);
@@ -130,9 +143,28 @@ std::vector<std::string> page_names(const record& recorded) {
 
 }  // namespace
 
+site_entry enter_site(const audit::audited_site& audited, const std::vector<model>& models) {
+  site_entry entry{.name = audited.name,
+                   .suite = home_suite(audited, models),
+                   .link = page_of(home_suite(audited, models)) + '#' + site_anchor(audited.name),
+                   .access = audited.passed ? word_for(audited.key.access) : "",
+                   .order = word_for(audited.key.order),
+                   .status = word_for(audited.status),
+                   .weakest = audited.weakest ? word_for(*audited.weakest) : "",
+                   .reason = audited.reason,
+                   .in_parallel = audited.in_parallel,
+                   .releases_to = {audited.releases_to.begin(), audited.releases_to.end()},
+                   .acquires_from = {audited.acquires_from.begin(), audited.acquires_from.end()}};
+  for (const auto& use : audited.executions) entry.models.push_back({use.first});
+  for (const audit::weakening& each : audited.weakenings) {
+    entry.weakenings.push_back(enter_weakening(each));
+  }
+  return entry;
+}
+
 evidence compile(const std::vector<model>& models, const detail::check_report& checked,
-                 const audit::report& audited) {
-  evidence compiled;
+                 const audit::report& audited, const addresses& linked) {
+  evidence compiled{.sources = sources_of(models, audited, linked)};
   record& recorded = compiled.recorded;
   for (const auto& [name, found] : checked.results) {
     if (found.compiler.empty()) continue;
@@ -150,10 +182,6 @@ evidence compile(const std::vector<model>& models, const detail::check_report& c
   }
   recorded.pages = page_names(recorded);
   return compiled;
-}
-
-std::string link_to(const audit::site& cited, const std::vector<model>& models) {
-  return page_of(home_suite(cited, models)) + '#' + site_anchor(cited.name);
 }
 
 }  // namespace fencepost::ledger

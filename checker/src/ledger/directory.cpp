@@ -1,6 +1,7 @@
 #include "ledger/directory.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 
 #include <fmt/format.h>
 
+#include "ledger/source_links.hpp"
 #include "process/descriptor.hpp"
 
 namespace fencepost::ledger {
@@ -18,6 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view staging_prefix = ".fencepost-";
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 // Stops just past the size of the largest ledger.
@@ -87,10 +90,32 @@ std::set<std::string> files_on_record(const fs::path& directory) {
   return names;
 }
 
+// Keeps other runs of `prove` and `diff` from meeting a ledger that is half replaced.
+class directory_lock {
+ public:
+  directory_lock(const fs::path& directory, int kind)
+      : file_(::open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+    // A directory that cannot be opened gives its own error at the next step.
+    if (file_.get() >= 0)
+      detail::succeeded(::flock(file_.get(), kind), ("cannot lock " + directory.string()).c_str());
+  }
+
+ private:
+  detail::descriptor file_;
+};
+
+// What file managers, editors and merges leave behind.
+bool is_litter(std::string_view name) {
+  return (name.starts_with('.') && !name.starts_with(staging_prefix)) || name.ends_with('~') ||
+         name.ends_with(".orig") || name.starts_with('#') || name == "Thumbs.db" ||
+         name == "desktop.ini";
+}
+
 // Holds back signals while it lives, so that none leaves it behind or a ledger half replaced.
 class staging_area {
  public:
-  explicit staging_area(const fs::path& parent) : path_(parent / ".fencepost-XXXXXX") {
+  explicit staging_area(const fs::path& parent)
+      : path_(parent / (std::string(staging_prefix) + "XXXXXX")) {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &earlier_mask_);
@@ -124,7 +149,7 @@ std::string line_at(std::string_view text, std::size_t offset) {
 }
 
 std::string describe_difference(const std::string& on_disk, const std::string& wanted) {
-  const std::string found = as_checked_in(on_disk);
+  const std::string found = without_link_targets(as_checked_in(on_disk));
   if (found == wanted) {
     return on_disk.find('\r') == std::string::npos
                ? "differs only in beginning with a byte-order mark"
@@ -152,20 +177,28 @@ record load(const fs::path& directory) {
   }
 }
 
-void store(const fs::path& directory, const file_set& files) {
-  const std::set<std::string> on_record = files_on_record(directory);
+std::vector<std::string> obsolete_pages(const fs::path& directory, const file_set& files) {
   std::vector<std::string> obsolete;
   for (const std::string& name : entries_of(directory)) {
+    if (!files.contains(name) && bears_mark(directory / name)) obsolete.push_back(name);
+  }
+  return obsolete;
+}
+
+void store(const fs::path& directory, const file_set& files) {
+  fs::create_directories(directory);
+  const directory_lock alone(directory, LOCK_EX);
+  const std::set<std::string> on_record = files_on_record(directory);
+  const std::vector<std::string> obsolete = obsolete_pages(directory, files);
+  for (const std::string& name : entries_of(directory)) {
     const fs::path path = directory / name;
-    if (!files.contains(name)) {
-      if (name != record_file && bears_mark(path)) obsolete.push_back(name);
-    } else if (!bears_mark(path) && !(on_record.contains(name) && is_plain_file(path))) {
+    if (files.contains(name) && !bears_mark(path) &&
+        !(on_record.contains(name) && is_plain_file(path))) {
       throw std::runtime_error(fmt::format(
           "{} is in the way, and `prove` did not write it; move it, or choose another directory",
           path.string()));
     }
   }
-  fs::create_directories(directory);
   const staging_area staged(directory);
   for (const auto& [name, text] : files) write_new_file(staged / name, text, directory / name);
   for (const auto& entry : files) fs::rename(staged / entry.first, directory / entry.first);
@@ -173,6 +206,7 @@ void store(const fs::path& directory, const file_set& files) {
 }
 
 std::vector<difference> compare(const fs::path& directory, const file_set& files) {
+  const directory_lock shared(directory, LOCK_SH);
   const std::set<std::string> present = entries_of(directory);
   std::vector<difference> differences;
   for (const auto& [name, wanted] : files) {
@@ -181,11 +215,14 @@ std::vector<difference> compare(const fs::path& directory, const file_set& files
     } else if (!fs::is_regular_file(directory / name)) {
       differences.push_back({name, "is not a regular file"});
     } else if (const std::string found = read_file(directory / name); found != wanted) {
-      differences.push_back({name, describe_difference(found, wanted)});
+      const std::string compared = without_link_targets(found);
+      const bool has_only_moved = compared == without_link_targets(wanted);
+      differences.push_back(
+          {name, describe_difference(compared, without_link_targets(wanted)), has_only_moved});
     }
   }
   for (const std::string& name : present) {
-    if (files.contains(name)) continue;
+    if (files.contains(name) || is_litter(name)) continue;
     differences.push_back(
         {name, bears_mark(directory / name)
                    ? "is extra: its suite is gone"

@@ -28,6 +28,16 @@ bool is_inert(char before, char c, char after) {
          static_cast<unsigned char>(c) >= 0x80;
 }
 
+// GitHub finds addresses, mentions and issue numbers after it has decoded character references, so
+// only an element can break one up.
+bool may_become_link(std::string_view line, std::size_t at) {
+  const auto is_w = [](char c) { return c == 'w' || c == 'W'; };
+  const char c = line[at];
+  return c == '@' || (c == ':' && line[at + 1] == '/') ||
+         (c == '#' && is_among(line[at + 1], "0123456789")) ||
+         (c == '.' && at >= 3 && std::all_of(&line[at - 3], &line[at], is_w));
+}
+
 std::string slug_of(std::string_view name, std::string_view punctuation, bool reserved) {
   std::string slug;
   for (const char c : name.substr(0, longest_plain_name)) {
@@ -60,7 +70,9 @@ std::string prose(std::string_view text) {
   std::string escaped;
   for (std::size_t i = 1; i + 1 < line.size(); ++i) {
     const char c = line[i];
-    if (is_inert(line[i - 1], c, line[i + 1])) {
+    if (may_become_link(line, i)) {
+      escaped += fmt::format("<span>{}</span>", c);
+    } else if (is_inert(line[i - 1], c, line[i + 1])) {
       escaped += c;
     } else if (c == '<' || c == '>') {
       escaped += c == '<' ? "&lt;" : "&gt;";
@@ -81,7 +93,7 @@ std::string prose_lines(std::string_view text) {
 }
 
 std::string code(std::string_view text) {
-  const auto is_plain = [](char c) { return is_word_character(c) || is_among(c, "._-/:"); };
+  const auto is_plain = [](char c) { return is_word_character(c) || is_among(c, "._-/:@#"); };
   if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) {
     return fmt::format("`{}`", text);
   }

@@ -16,8 +16,8 @@ using read_json = nlohmann::json;
 
 using word_list = std::initializer_list<std::string_view>;
 const word_list order_words{"relaxed", "acquire", "release", "acq_rel", "seq_cst"};
-const word_list status_words{"needed",    "load-buffering", "relaxed",
-                             "removable", "unreached",      "undecided"};
+const word_list status_words{"needed",    "load-buffering", "relaxed", "removable",
+                             "unreached", "undecided",      "proved"};
 const word_list memory_model_words{"rc11-lb", "rc11", ""};
 const word_list verdict_words{"exhausted",  "bounded", "sampled", "failed",
                               "incomplete", "vacuous", "skipped"};
@@ -40,6 +40,7 @@ void for_each_field(Entry& entry, Field field) {
     field("expect", entry.expect);
     field("memory_model", entry.memory_model, memory_model_words);
     field("assumptions", entry.assumptions);
+    field("must_reach", entry.must_reach);
     field("threads", entry.threads);
     field("operations", entry.operations);
     field("spurious", entry.spurious);
@@ -83,6 +84,9 @@ template <class Value>
 written_json encode(const Value& value, written_json encoded = {}) {
   if constexpr (std::is_aggregate_v<Value>) {
     for_each_field(value, [&](const char* key, const auto& member, word_list /*words*/ = {}) {
+      if constexpr (std::is_same_v<decltype(member), const earlier_count&>) {
+        if (!member) return;
+      }
       encoded[key] = encode(member);
     });
   } else if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>) {
@@ -118,6 +122,7 @@ void decode(const read_json& from, const std::string& path, Value& value) {
   if constexpr (std::is_aggregate_v<Value>) {
     expect_that(from.is_object(), path, "an object");
     for_each_field(value, [&](const char* key, auto& member, word_list words = {}) {
+      if (std::is_same_v<decltype(member), earlier_count&> && !from.contains(key)) return;
       const std::string inner = path + '/' + key;
       decode(member_of(from, key, inner), inner, member);
       if (words.size() > 0) expect_word(from[key], inner, words);
@@ -155,19 +160,22 @@ read_json parse_json(std::string_view text) {
   }
 }
 
-// Format 1 names no memory model, because there was only rc11, and no assumptions.
-record decode_format_1(read_json& whole) {
+// Format 1 names no memory model, because there was only rc11, and no assumptions. Neither it nor
+// format 2 has the labels that a model must reach.
+record decode_earlier_format(read_json& whole, std::uint64_t format) {
   if (const auto models = whole.find("models"); models != whole.end() && models->is_array()) {
     for (read_json& each : *models) {
-      if (each.is_object())
-        each.update({{"memory_model", ""}, {"assumptions", read_json::array()}});
+      if (!each.is_object()) continue;
+      each["must_reach"] = read_json::array();
+      if (format == 1) each.update({{"memory_model", ""}, {"assumptions", read_json::array()}});
     }
   }
   record read;
   decode(whole, "", read);
   for (model_entry& model : read.models) {
     for (const search_entry& each : model.searches) {
-      if (each.engine == "rc11" && each.verdict != "skipped") model.memory_model = "rc11";
+      if (format == 1 && each.engine == "rc11" && each.verdict != "skipped")
+        model.memory_model = "rc11";
     }
   }
   return read;
@@ -175,10 +183,26 @@ record decode_format_1(read_json& whole) {
 
 }  // namespace
 
+// Each model and each site has a line, so that a diff shows just those that have changed.
 std::string write_record(const record& written) {
-  return encode(written, {{"generator", generator}, {"format", format_version}})
-             .dump(1, ' ', false, written_json::error_handler_t::replace) +
-         '\n';
+  const auto one_line = [](const written_json& value) {
+    return value.dump(-1, ' ', false, written_json::error_handler_t::replace);
+  };
+  const written_json whole =
+      encode(written, {{"generator", generator}, {"format", format_version}});
+  std::string text;
+  for (const auto& [key, value] : whole.items()) {
+    text += (text.empty() ? "{\n \"" : ",\n \"") + key + "\": ";
+    if (!value.is_array() || value.empty()) {
+      text += one_line(value);
+      continue;
+    }
+    for (const written_json& each : value) {
+      text += (&each == &value.front() ? "[\n  " : ",\n  ") + one_line(each);
+    }
+    text += "\n ]";
+  }
+  return text + "\n}\n";
 }
 
 record read_record(std::string_view text) {
@@ -194,7 +218,7 @@ record read_record(std::string_view text) {
                         ", and this program reads format " + std::to_string(format_version) +
                         "; use a newer Fencepost");
   }
-  if (format == 1) return decode_format_1(whole);
+  if (format == 1 || format == 2) return decode_earlier_format(whole, format);
   expect_that(format == format_version, "/format", "from 1 to " + std::to_string(format_version));
   record read;
   decode(whole, "", read);

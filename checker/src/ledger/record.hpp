@@ -12,13 +12,23 @@
 
 namespace fencepost::ledger {
 
-inline constexpr std::uint64_t format_version = 2;
+inline constexpr std::uint64_t format_version = 3;
 inline constexpr std::size_t max_file_size = std::size_t{64} << 20;
 inline constexpr std::string_view record_file = "ledger.json";
 inline constexpr std::string_view index_file = "README.md";
+// The page for the sites that Fencepost's own ledger proves.
+inline constexpr std::string_view library_suite = "fencepost";
 inline constexpr std::string_view generator = "fencepost prove";
 
 // Orders, verdicts, statuses and the like are held as reports spell them; an empty one is none.
+
+// A count that only formats 1 and 2 have. Almost any edit changed those.
+struct earlier_count : std::optional<std::uint64_t> {
+  using optional::optional;
+  bool operator==(const earlier_count& other) const {
+    return value_or(0) == other.value_or(0) && has_value() == other.has_value();
+  }
+};
 
 struct race_entry {
   std::string read{};
@@ -30,7 +40,7 @@ struct race_entry {
 struct search_entry {
   std::string engine{};
   std::string verdict{};
-  std::uint64_t executions = 0;
+  earlier_count executions{};
 
   bool operator==(const search_entry&) const = default;
 };
@@ -41,20 +51,21 @@ struct model_entry {
   std::string claim{};
   std::string expect{};
   std::string memory_model{};  // none if the rc11 engine skips the model
-  std::uint64_t threads = 0;   // this and the next are 0 unless rc11 exhausted the model
-  std::uint64_t operations = 0;
+  std::uint64_t threads = 0;   // 0 unless rc11 exhausted the model
+  earlier_count operations{};
   std::uint64_t spurious = 0;
   std::optional<std::uint64_t> relacy_preemptions{};
   std::vector<search_entry> searches{};
   std::vector<race_entry> load_buffering_races{};
   std::vector<std::string> assumptions{};
+  std::vector<std::string> must_reach{};
 
   bool operator==(const model_entry&) const = default;
 };
 
 struct use_entry {
   std::string model{};
-  std::uint64_t executions = 0;
+  earlier_count executions{};
 
   bool operator==(const use_entry&) const = default;
 };
@@ -90,7 +101,7 @@ struct site_entry {
 
 struct record {
   std::string memory = "cells";
-  std::string compiler{};  // only if memory is "all", since counts then depend on it
+  std::string compiler{};  // only if memory is "all", since traces then depend on it
   std::vector<std::string> pages{};
   std::vector<model_entry> models{};
   std::vector<site_entry> sites{};

@@ -186,15 +186,19 @@ TEST(repair, and_explain_name_the_memory_model) {
   EXPECT_THAT(awkward({"repair", "loose.mailbox"}).out, HasSubstr("Memory model: rc11-lb.\n"));
   EXPECT_THAT(known({"repair", "dekker.*", "--memory-model", "rc11"}).out,
               HasSubstr("Memory model: rc11.\n"));
-  EXPECT_THAT(known({"explain", "credit.done", "--memory-model", "rc11"}).out,
-              testing::AllOf(HasSubstr("Memory model: rc11.\n"), HasSubstr("**load-buffering**")));
+  EXPECT_THAT(
+      known({"explain", "credit.done", "--memory-model", "rc11"}).out,
+      testing::AllOf(HasSubstr("Memory model: rc11.\n"),
+                     HasSubstr("`credit.is_collected` gains a load-buffering race. [Evidence]")));
 }
 
 TEST(explain, prints_the_evidence_and_a_link) {
   const finished run = known({"explain", "dekker.look", "--ledger", "https://example.org/p/"});
   EXPECT_EQ(run.status, 0);
   EXPECT_THAT(run.out, HasSubstr(" replay fp1-"));
-  EXPECT_THAT(run.out, HasSubstr("`dekker.look` (seq_cst) is **needed**"));
+  EXPECT_THAT(
+      run.out,
+      HasSubstr("`dekker.look` must be seq_cst: with acquire, `dekker.excludes` has a data race."));
   EXPECT_THAT(run.out, HasSubstr("(https://example.org/p/dekker.md#site-dekker.look)"));
 }
 

@@ -1,9 +1,14 @@
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 
+#include <cstring>
+#include <future>
 #include <set>
 
 #include "ledger/changes.hpp"
 #include "ledger/markdown.hpp"
+#include "ledger/pages.hpp"
 #include "ledger/record.hpp"
 #include "support.hpp"
 
@@ -29,15 +34,104 @@ class prove : public in_scratch_directory {
 TEST_F(prove, records_claims_bounds_partners_and_counterexamples) {
   ASSERT_EQ(write().status, 0);
   const std::string page = files().at("project.md");
-  for (const char* part :
-       {"Claim: A receiver sees the payload.", "2 threads, 4 atomic operations, 1 spurious failure",
-        "rc11: exhausted, 2 executions", "relacy: exhausted", "Memory model: rc11-lb",
-        "<a id=\"site-project.send\">", "Releases to: [`project.receive`](#site-project.receive)",
-        "| step | main | thread 1 | thread 2 |", "```mermaid\nflowchart"}) {
+  for (const char* part : {"| A receiver sees the payload. | 2 threads, 1 spurious failure per "
+                           "thread | exhausted under rc11-lb | exhausted |",
+                           "<a id=\"site-project.send\">",
+                           "It releases to [`project.receive`](#site-project.receive).",
+                           "> `project.send` must be release: with relaxed, [`project.delivers`]",
+                           "is relaxed, which is enough for the claims of [`project.delivers`]",
+                           "| thread 1 | thread 2 |", "```mermaid\nflowchart"}) {
     EXPECT_THAT(page, HasSubstr(part));
   }
-  EXPECT_THAT(files().at("project_extra.md"), HasSubstr("Claim: Is empty."));
-  for (const auto& file : files()) EXPECT_THAT(file.second, Not(HasSubstr("awkward.cpp")));
+  EXPECT_THAT(files().at("project_extra.md"), HasSubstr("| Is empty. |"));
+  for (const auto& file : files()) EXPECT_THAT(file.second, Not(HasSubstr("execution |")));
+}
+
+TEST_F(prove, links_each_site_and_model_to_its_line) {
+  ASSERT_EQ(write().status, 0);
+  const std::string page = files().at("project.md");
+  for (const auto& [label, text] : {std::pair{"[site-project.send]: ", "pass_message|ready.store"},
+                                    {"[model-project.delivers]: ", "FENCEPOST_MODEL|project"}}) {
+    const std::size_t start = page.find(label) + std::strlen(label);
+    const std::size_t mark = page.find("#L", start);
+    std::ifstream source(path("proofs/") + page.substr(start, mark - start));
+    std::string line;
+    for (int left = std::stoi(page.substr(mark + 2)); left > 0; --left) std::getline(source, line);
+    EXPECT_THAT(line, testing::ContainsRegex(text)) << label;
+  }
+}
+
+TEST_F(prove, check_only_notes_that_lines_have_moved) {
+  write();
+  edit_file("proofs/project.md", "#L", "#L1");
+  const finished run = confirm();
+  EXPECT_EQ(run.status, 0);
+  EXPECT_THAT(run.out, HasSubstr("some links to the source are out of date"));
+}
+
+TEST_F(prove, a_new_statistic_only_adds_its_own_lines) {
+  write();
+  write("statistic", "counted");
+  std::vector<std::string> changed;
+  for (const auto& [name, text] : files_in(path("counted"))) {
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);) {
+      if (files().at(name).find(line) == std::string::npos) changed.push_back(line);
+    }
+  }
+  EXPECT_THAT(changed, testing::AllOf(Not(testing::IsEmpty()), testing::SizeIs(testing::Le(8))));
+}
+
+TEST_F(prove, a_filter_loses_no_other_suite) {
+  write();
+  const auto before = files();
+  const finished narrowed = awkward({"prove", "project.*", "--out", path("proofs")});
+  EXPECT_EQ(narrowed.status, 2);
+  EXPECT_THAT(narrowed.err, HasSubstr("leave out, such as project_extra.is_empty"));
+  EXPECT_EQ(files(), before);
+  EXPECT_EQ(awkward({"prove", "project.*", "--check", path("proofs")}).status, 1);
+  write_whole(path("proofs/ledger.json"), "<<<<<<< HEAD\n");
+  EXPECT_EQ(awkward({"prove", "project.*", "--out", path("proofs")}).status, 2);
+}
+
+TEST_F(prove, a_failed_check_suggests_its_own_filters) {
+  write();
+  EXPECT_THAT(confirm("strengthen").out, testing::EndsWith(" 'project*'\n"));
+}
+
+TEST_F(prove, check_passes_over_what_other_programs_leave) {
+  write();
+  for (const char* name : {".DS_Store", "Thumbs.db", "project.md~", ".project.md.swp"}) {
+    write_whole(path("proofs/") + name, "litter");
+  }
+  EXPECT_EQ(confirm().status, 0);
+  fs::create_directory(path("proofs/.fencepost-killed"));
+  EXPECT_EQ(confirm().status, 1);
+}
+
+TEST_F(prove, waits_for_another_that_is_writing) {
+  write();
+  const auto before = files();
+  const int held = open(path("proofs").c_str(), O_RDONLY | O_CLOEXEC);
+  ASSERT_EQ(flock(held, LOCK_EX), 0);
+  auto second = std::async(std::launch::async, [&] { return write("strengthen").status; });
+  EXPECT_EQ(second.wait_for(std::chrono::seconds(2)), std::future_status::timeout);
+  EXPECT_EQ(files(), before);
+  flock(held, LOCK_UN);
+  close(held);
+  EXPECT_EQ(second.get(), 0);
+  EXPECT_NE(files(), before);
+}
+
+TEST_F(prove, changes_nothing_if_its_output_cannot_be_written) {
+  write();
+  const auto before = files();
+  const finished run =
+      cli_test::run({"-c", R"(AUDIT_EDIT=strengthen "$0" prove 'project*' --out "$1" >/dev/full)",
+                     AUDIT_AWKWARD, path("proofs")},
+                    "/bin/sh");
+  EXPECT_EQ(run.status, 2);
+  EXPECT_EQ(files(), before);
 }
 
 TEST_F(prove, has_load_buffering_caveats_only_under_rc11) {
@@ -45,12 +139,13 @@ TEST_F(prove, has_load_buffering_caveats_only_under_rc11) {
   for (const auto& file : files()) EXPECT_THAT(file.second, Not(HasSubstr("-buffering")));
   EXPECT_THAT(files().at("README.md"), HasSubstr("Memory model: `rc11-lb`."));
 
+  fs::remove_all(path("proofs"));
   ASSERT_EQ(known({"prove", "credit.*", "--out", path("proofs"), "--memory-model", "rc11"}).status,
             0);
   EXPECT_THAT(files().at("README.md"), HasSubstr("| needed | load-buffering | relaxed |"));
   EXPECT_THAT(files().at("README.md"), HasSubstr("\n| load-buffering | The only steps"));
   for (const char* part :
-       {"Memory model: rc11\n", "Load-buffering races: ", "gains a load-buffering race"}) {
+       {"exhausted under rc11.", "Load-buffering races: ", "gains a load-buffering race"}) {
     EXPECT_THAT(files().at("credit.md"), HasSubstr(part));
   }
 }
@@ -93,8 +188,8 @@ TEST_F(prove, check_names_what_is_edited_missing_or_extra) {
   write_whole(path("proofs/notes.txt"), "mine");
   const finished run = confirm();
   EXPECT_EQ(run.status, 1);
-  for (const char* part : {"project.md is stale or edited", "found:    - Claim: No receiver",
-                           "README.md is missing", "notes.txt is extra"}) {
+  for (const char* part : {"project.md is stale or edited", "No receiver", "README.md is missing",
+                           "notes.txt is extra"}) {
     EXPECT_THAT(run.out, HasSubstr(part));
   }
 }
@@ -174,8 +269,8 @@ TEST_F(prove, mends_a_damaged_ledger_but_leaves_a_newer_one) {
   write_whole(path("proofs/ledger.json"), "<<<<<<< HEAD\n");
   EXPECT_EQ(write().status, 0);
   EXPECT_EQ(confirm().status, 0);
-  edit_file("proofs/ledger.json", "\"format\": 2", "\"format\": 3");
-  EXPECT_THAT(write().err, HasSubstr("it has format 3"));
+  edit_file("proofs/ledger.json", "\"format\": 3", "\"format\": 4");
+  EXPECT_THAT(write().err, HasSubstr("it has format 4"));
 }
 
 TEST_F(prove, keeps_hostile_names_as_text) {
@@ -241,7 +336,7 @@ TEST(record, reads_format_1_as_rc11) {
   written.models.push_back({.name = "a.relacy_only", .searches = {{"rc11", "skipped"}}});
   const std::string text = replaced(ledger::write_record(written), "memory_model", "unknown_key");
   EXPECT_THAT(refusal_of(text), HasSubstr("/models/0/memory_model is missing"));
-  EXPECT_EQ(ledger::read_record(replaced(text, "\"format\": 2", "\"format\": 1")), written);
+  EXPECT_EQ(ledger::read_record(replaced(text, "\"format\": 3", "\"format\": 1")), written);
 }
 
 TEST(record, refuses_damage_and_says_where) {
@@ -251,7 +346,7 @@ TEST(record, refuses_damage_and_says_where) {
   EXPECT_THAT(refusal_of(replaced(text, "1000", "1e999")), HasSubstr("not JSON"));
   EXPECT_THAT(refusal_of(replaced(text, "acquire", "<b>")), HasSubstr("/sites/0/order should be"));
   EXPECT_THAT(refusal_of(replaced(text, "\"sites\"", "\"x\"")), HasSubstr("/sites is missing"));
-  EXPECT_THAT(refusal_of(replaced(text, "\"format\": 2", "\"format\": 7")), HasSubstr("format 7"));
+  EXPECT_THAT(refusal_of(replaced(text, "\"format\": 3", "\"format\": 7")), HasSubstr("format 7"));
   EXPECT_THAT(refusal_of(std::string(100'000, '[') + std::string(100'000, ']')),
               HasSubstr("not a ledger"));
 }
@@ -263,8 +358,33 @@ TEST(changes, list_sites_and_every_way_that_a_model_shrinks) {
   after.models[0].searches = {{"rc11", "exhausted", 10}};
   const std::string text = ledger::describe_changes(sample_record(), after);
   EXPECT_THAT(text, testing::ContainsRegex("Sites added.*a&#124;d.*Sites removed.*a\\.\"c\""));
-  EXPECT_THAT(text, HasSubstr("threads from 3 to 2; rc11 executions from 1,000 to 10; relacy from "
-                              "bounded to skipped"));
+  EXPECT_THAT(text, HasSubstr("threads from 3 to 2; relacy from bounded to skipped"));
+  EXPECT_THAT(text, HasSubstr("**1 site added, 1 site removed, 1 model made smaller.**"));
+}
+
+TEST(changes, notice_a_model_that_does_less) {
+  ledger::record before = sample_record();
+  before.models[0].must_reach = {"won"};
+  before.sites[0].models = {{"a.b"}};
+  EXPECT_THAT(ledger::describe_changes(before, sample_record()),
+              HasSubstr("need no longer reach `won`; no longer runs"));
+}
+
+TEST(tally, counts_known_bugs_and_expected_failures_apart) {
+  const ledger::record recorded{
+      .models = {{.suite = "a"}, {.suite = "a", .expect = "check"}, {.suite = "known_bugs"}},
+      .sites = {{.suite = "known_bugs", .status = "needed"}}};
+  const auto rows = ledger::tally(recorded, [](const std::string& suite) { return suite; });
+  ASSERT_EQ(rows.size(), 4U);
+  EXPECT_THAT(rows[2], testing::ElementsAre("total", "1", "1", "0", "0", "0", "0"));
+  EXPECT_THAT(rows[3],
+              testing::ElementsAre("known_bugs, not in the total", "1", "0", "1", "0", "0", "0"));
+}
+
+TEST(prose, makes_no_link_of_an_address) {
+  EXPECT_EQ(ledger::prose("www.a.org WWW.b http://c d@e.org #12"),
+            "www<span>.</span>a.org WWW<span>.</span>b http<span>:</span>//c d<span>@</span>e.org "
+            "<span>#</span>12");
 }
 
 TEST(page_names, are_safe_and_distinct) {

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.25)
+project(own_ledger CXX)
+find_package(fencepost REQUIRED)
+
+add_executable(on_the_seam models.cpp)
+target_link_libraries(on_the_seam fencepost::checker_main)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_executable(unmodified models.cpp)
+  target_link_libraries(unmodified fencepost::instrumented_main)
+endif()
