@@ -15,11 +15,12 @@ namespace {
 
 using final_state = std::map<term, value>;
 
-bool holds(const proposition& asked, const final_state& state) {
-  const auto part_holds = [&](const proposition& part) { return holds(part, state); };
+bool holds(const test& whole, const proposition& asked, const final_state& state) {
+  const auto part_holds = [&](const proposition& part) { return holds(whole, part, state); };
   switch (asked.shape) {
     case proposition::form::equals_value:
-      return state.at(asked.left) == asked.constant;
+      return state.at(asked.left) ==
+             converted(asked.constant, whole.variable_of(asked.left).type());
     case proposition::form::equals_term:
       return state.at(asked.left) == state.at(asked.right);
     case proposition::form::negation:
@@ -49,8 +50,8 @@ void tally(const test& asked, const std::vector<term>& terms, std::vector<value>
            std::uint64_t executions, answer& found) {
   final_state state;
   for (std::size_t i = 0; i < terms.size(); ++i) state[terms[i]] = values[i];
-  if (!holds(asked.filter, state)) return;
-  (holds(asked.condition, state) ? found.satisfying : found.refuting) += executions;
+  if (!holds(asked, asked.filter, state)) return;
+  (holds(asked, asked.condition, state) ? found.satisfying : found.refuting) += executions;
   values.resize(asked.shown.size());
   found.states.insert(std::move(values));
 }

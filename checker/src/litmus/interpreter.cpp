@@ -1,5 +1,7 @@
 #include "litmus/interpreter.hpp"
 
+#include <algorithm>
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -12,7 +14,33 @@ namespace {
 // Nested loops over registers alone never reach the checker, and so escape its limits.
 constexpr int max_passes = 1'000'000;
 
-value from_bool(bool holds) { return from_number(holds ? 1 : 0); }
+typed_value from_bool(bool holds) { return {holds ? 1 : 0}; }
+
+// A location narrower than 64 bits keeps its number, or its address's offset, in the top bits of
+// its atomic, whose arithmetic then wraps correctly. The low half is zero for a number, and one
+// more than the location's index for an address.
+int spare_bits(integer_type type) { return 64 - std::max(type.bits, 8); }
+
+value to_memory(value held, integer_type type) {
+  held = converted(held, type);
+  if (type.bits == 64) return held;
+  if (!is_address(held)) return held << spare_bits(type);
+  return (offset_of(held) << spare_bits(type)) + static_cast<value>(location_of(held)) + 1;
+}
+
+value from_memory(value stored, integer_type type) {
+  if (type.bits == 64) return stored;
+  const auto low = static_cast<std::uint32_t>(stored);
+  const std::int64_t high = stored >> spare_bits(type);
+  return low == 0 ? type.wrap(high) : address_of(low - 1, high);
+}
+
+constexpr const char* reserved_number = "a number is in the range that is kept for addresses";
+
+// A 64-bit atomic's arithmetic can make a number that looks like an address.
+bool is_stray_address(value held, std::size_t locations) {
+  return is_address(held) && location_of(held) >= locations;
+}
 
 }  // namespace
 
@@ -24,7 +52,9 @@ class interpreter::machine {
     // No instruction pushes more than one value, and a statement leaves none behind.
     stack_.reserve(code_.size());
     registers_.reserve(program.registers.size());
-    for (const variable& each : program.registers) registers_.push_back(each.initial);
+    for (const variable& each : program.registers) {
+      registers_.push_back({converted(each.initial, each.type()), each.type()});
+    }
   }
 
   void run() {
@@ -34,18 +64,22 @@ class interpreter::machine {
     }
   }
 
-  value register_value(std::size_t index) const { return registers_[index]; }
+  value register_value(std::size_t index) const { return registers_[index].value; }
 
  private:
+  struct location {
+    atomic<value>& cell;
+    integer_type type;
+  };
+
   void step() {
     switch (now_->operation) {
       case opcode::constant:
-        return push(now_->operand);
+        return push({now_->operand, now_->type.value_or(integer_type{})});
       case opcode::get:
         return push(registers_[now_->operand]);
       case opcode::set:
-        registers_[now_->operand] = stack_.back();
-        return;
+        return push(assign(pop()));
       case opcode::drop:
         return stack_.pop_back();
       case opcode::duplicate:
@@ -54,17 +88,16 @@ class interpreter::machine {
         next_ = now_->operand;
         return;
       case opcode::jump_if_zero:
-        if (pop() == 0) next_ = now_->operand;
+        if (pop().value == 0) next_ = now_->operand;
         return;
       case opcode::iterate:
         return iterate();
       case opcode::fence:
         fence(now_->order, here());
-        return push(0);
+        return push({});
       case opcode::load_plain:
-        return push(pop_location().load_plain(here()));
       case opcode::load:
-        return push(pop_location().load(now_->order, here()));
+        return push(read(pop_location()));
       case opcode::strong_cas:
       case opcode::weak_cas:
         return push(from_bool(compare_exchange()));
@@ -76,20 +109,46 @@ class interpreter::machine {
       case opcode::fetch_and:
       case opcode::fetch_or:
       case opcode::fetch_xor: {
-        const value operand = pop();
+        const value operand = pop().value;
         return push(write(pop_location(), operand));
       }
       default: {
-        const value right = pop();
+        const typed_value right = pop();
         return push(combine(pop(), right));
       }
     }
   }
 
   void iterate() {
-    if (++registers_[now_->operand] <= owner_.unroll_ && ++passes_ <= max_passes) return;
+    if (++registers_[now_->operand].value <= owner_.unroll_ && ++passes_ <= max_passes) return;
     if (owner_.cut_line_ == 0 && !detail::is_speculating()) owner_.cut_line_ = now_->line;
     assume(false);
+  }
+
+  typed_value assign(typed_value given) {
+    if (now_->type) given = {converted(given.value, *now_->type), *now_->type};
+    return registers_[now_->operand] = given;
+  }
+
+  typed_value decode(value stored, integer_type type) const {
+    const value held = from_memory(stored, type);
+    if (is_stray_address(held, memory_.size())) require(false, reserved_number);
+    return {held, type};
+  }
+
+  typed_value read(location source) const {
+    const bool is_atomic = now_->operation == opcode::load;
+    return decode(
+        is_atomic ? source.cell.load(now_->order, here()) : source.cell.load_plain(here()),
+        source.type);
+  }
+
+  typed_value write(location target, value operand) {
+    const opcode operation = now_->operation;
+    const bool replaces = operation == opcode::store_plain || operation == opcode::store ||
+                          operation == opcode::exchange;
+    const value stored = to_memory(replaces ? operand : numeric(operand), target.type);
+    return decode(write(target.cell, stored), target.type);
   }
 
   value write(atomic<value>& target, value operand) {
@@ -103,29 +162,39 @@ class interpreter::machine {
       case opcode::exchange:
         return target.exchange(operand, now_->order, here());
       case opcode::fetch_add:
-        return target.fetch_add(numeric(operand), now_->order, here());
+        return target.fetch_add(operand, now_->order, here());
       case opcode::fetch_sub:
-        return target.fetch_sub(numeric(operand), now_->order, here());
+        return target.fetch_sub(operand, now_->order, here());
       case opcode::fetch_and:
-        return target.fetch_and(numeric(operand), now_->order, here());
+        return target.fetch_and(operand, now_->order, here());
       case opcode::fetch_or:
-        return target.fetch_or(numeric(operand), now_->order, here());
+        return target.fetch_or(operand, now_->order, here());
       default:
-        return target.fetch_xor(numeric(operand), now_->order, here());
+        return target.fetch_xor(operand, now_->order, here());
     }
   }
 
   // An expected value in memory is read plainly before, and written plainly after a failure.
   bool compare_exchange() {
-    const value desired = pop();
+    const value desired = pop().value;
     if (now_->operand != expected_in_memory) {
-      return try_exchange(pop_location(), registers_[now_->operand], desired);
+      typed_value expected = registers_[now_->operand];
+      if (try_exchange(pop_location(), expected, desired)) return true;
+      assign(expected);
+      return false;
     }
-    atomic<value>& holder = pop_location();
-    value expected = holder.load_plain(here());
+    const location holder = pop_location();
+    typed_value expected = read(holder);
     if (try_exchange(pop_location(), expected, desired)) return true;
-    holder.store_plain(expected, here());
+    holder.cell.store_plain(to_memory(expected.value, holder.type), here());
     return false;
+  }
+
+  bool try_exchange(location target, typed_value& expected, value desired) {
+    value seen = to_memory(expected.value, target.type);
+    const bool exchanged = try_exchange(target.cell, seen, to_memory(desired, target.type));
+    expected = decode(seen, target.type);
+    return exchanged;
   }
 
   bool try_exchange(atomic<value>& target, value& expected, value desired) {
@@ -137,34 +206,50 @@ class interpreter::machine {
   }
 
   // The operations that also apply to addresses, with which tests build address dependencies.
-  value combine(value left, value right) const {
+  typed_value combine(typed_value first, typed_value second) const {
     const opcode operation = now_->operation;
+    const bool shifts = operation == opcode::shift_left || operation == opcode::shift_right;
+    const integer_type type = shifts ? first.type.promoted() : common_type(first.type, second.type);
+    value left = converted(first.value, type);
+    value right = shifts ? second.value : converted(second.value, type);
     if (operation == opcode::equal) return from_bool(left == right);
     if (operation == opcode::not_equal) return from_bool(left != right);
-    if (left == right && (operation == opcode::subtract || operation == opcode::bit_xor)) return 0;
+    if (left == right && (operation == opcode::subtract || operation == opcode::bit_xor)) {
+      return {0, type};
+    }
     if (operation == opcode::add && is_address(right)) std::swap(left, right);
-    const bool offsets = operation == opcode::add || operation == opcode::subtract;
-    const value base = offsets && is_address(left) ? address_of(location_of(left)) : 0;
-    return from_number(calculate(number_of(numeric(left - base)), number_of(numeric(right)))) +
-           base;
+    if ((operation == opcode::add || operation == opcode::subtract) && is_address(left)) {
+      return {address_of(location_of(left), calculate(offset_of(left), numeric(right), type)),
+              type};
+    }
+    const std::int64_t result = type.wrap(calculate(numeric(left), numeric(right), type));
+    if (is_address(result)) require(false, reserved_number);
+    const bool compares = operation >= opcode::less && operation <= opcode::greater_equal;
+    return {result, compares ? integer_type{} : type};
   }
 
-  std::int64_t calculate(std::int64_t left, std::int64_t right) const {
+  // Signed arithmetic wraps too, as in herd7.
+  std::int64_t calculate(std::int64_t left, std::int64_t right, integer_type type) const {
+    const auto a = static_cast<std::uint64_t>(left);
+    const auto b = static_cast<std::uint64_t>(right);
+    const std::strong_ordering order = type.is_signed ? left <=> right : a <=> b;
     switch (now_->operation) {
       case opcode::add:
-        return left + right;
+        return static_cast<std::int64_t>(a + b);
       case opcode::subtract:
-        return left - right;
+        return static_cast<std::int64_t>(a - b);
       case opcode::multiply:
-        return left * right;
+        return static_cast<std::int64_t>(a * b);
       case opcode::divide:
-        return left / divisor(right);
+        return divide(left, right, type);
       case opcode::remainder:
-        return left % divisor(right);
+        return static_cast<std::int64_t>(a -
+                                         static_cast<std::uint64_t>(divide(left, right, type)) * b);
       case opcode::shift_left:
-        return left << shift_count(right);
+        return left << shift_count(right, type);
       case opcode::shift_right:
-        return left >> shift_count(right);
+        return type.is_signed ? left >> shift_count(right, type)
+                              : static_cast<std::int64_t>(a >> shift_count(right, type));
       case opcode::bit_and:
         return left & right;
       case opcode::bit_or:
@@ -172,13 +257,13 @@ class interpreter::machine {
       case opcode::bit_xor:
         return left ^ right;
       case opcode::less:
-        return left < right ? 1 : 0;
+        return std::is_lt(order) ? 1 : 0;
       case opcode::less_equal:
-        return left <= right ? 1 : 0;
+        return std::is_lteq(order) ? 1 : 0;
       case opcode::greater:
-        return left > right ? 1 : 0;
+        return std::is_gt(order) ? 1 : 0;
       default:
-        return left >= right ? 1 : 0;
+        return std::is_gteq(order) ? 1 : 0;
     }
   }
 
@@ -193,27 +278,34 @@ class interpreter::machine {
     return operand;
   }
 
-  std::int64_t divisor(std::int64_t operand) const {
-    require(operand != 0, "division by zero");
+  std::int64_t divide(std::int64_t left, std::int64_t right, integer_type type) const {
+    require(right != 0, "division by zero");
+    const auto dividend = static_cast<std::uint64_t>(left);
+    if (!type.is_signed)
+      return static_cast<std::int64_t>(dividend / static_cast<std::uint64_t>(right));
+    // The least number divided by -1 would trap.
+    return right == -1 ? static_cast<std::int64_t>(-dividend) : left / right;
+  }
+
+  std::int64_t shift_count(std::int64_t operand, integer_type shifted) const {
+    require(operand >= 0 && operand < shifted.bits, shifted.bits == 64
+                                                        ? "a shift count is outside 0 to 63"
+                                                        : "a shift count is outside 0 to 31");
     return operand;
   }
 
-  std::int64_t shift_count(std::int64_t operand) const {
-    require(operand >= 0 && operand < 32, "a shift count is outside 0 to 31");
-    return operand;
-  }
-
-  atomic<value>& pop_location() {
-    const value address = pop();
-    require(is_address(address) && number_of(address) == 0,
+  location pop_location() {
+    const value address = pop().value;
+    require(is_address(address) && offset_of(address) == 0,
             "an access through a value that is not the address of a location");
-    return memory_[location_of(address)];
+    const std::size_t index = location_of(address);
+    return {memory_[index], owner_.test_.locations[index].type()};
   }
 
-  void push(value pushed) { stack_.push_back(pushed); }
+  void push(typed_value pushed) { stack_.push_back(pushed); }
 
-  value pop() {
-    const value top = stack_.back();
+  typed_value pop() {
+    const typed_value top = stack_.back();
     stack_.pop_back();
     return top;
   }
@@ -223,8 +315,8 @@ class interpreter::machine {
   interpreter& owner_;
   std::span<const instruction> code_;
   std::span<atomic<value>> memory_;
-  std::vector<value> registers_;
-  std::vector<value> stack_;
+  std::vector<typed_value> registers_;
+  std::vector<typed_value> stack_;
   const instruction* now_ = nullptr;
   std::size_t next_ = 0;
   int passes_ = 0;
@@ -235,7 +327,8 @@ void interpreter::run() {
   for (std::size_t i = 0; i < memory.size(); ++i) {
     const variable& location = test_.locations[i];
     label(&memory[i], location.name);
-    if (location.initial != 0) memory[i].store_plain(location.initial, {file_, 1});
+    const value initial = to_memory(location.initial, location.type());
+    if (initial != 0) memory[i].store_plain(initial, {file_, 1});
   }
   std::vector<machine> machines;
   machines.reserve(test_.threads.size());
@@ -248,8 +341,11 @@ void interpreter::run() {
   std::vector<value> values(observed_.size() + 1);
   for (std::size_t i = 0; i < observed_.size(); ++i) {
     const term& each = observed_[i];
-    values[i] = each.thread == term::in_memory ? memory[each.index].load_plain({file_, 1})
-                                               : machines[each.thread].register_value(each.index);
+    const integer_type type = test_.variable_of(each).type();
+    values[i] = each.thread == term::in_memory
+                    ? from_memory(memory[each.index].load_plain({file_, 1}), type)
+                    : converted(machines[each.thread].register_value(each.index), type);
+    if (is_stray_address(values[i], memory.size())) check(false, reserved_number, {file_, 1});
   }
   observe({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(value)});
 }

@@ -11,10 +11,14 @@
 namespace fencepost::litmus {
 namespace {
 
-std::string value_text(const test& asked, value shown) {
-  if (!is_address(shown)) return std::to_string(number_of(shown));
+std::string value_text(const test& asked, term holder, value shown) {
+  if (!is_address(shown)) {
+    const integer_type type = asked.variable_of(holder).type();
+    return type.is_signed ? std::to_string(type.wrap(shown))
+                          : std::to_string(static_cast<std::uint64_t>(type.wrap(shown)));
+  }
   const std::string& name = asked.locations[location_of(shown)].name;
-  return number_of(shown) == 0 ? name : fmt::format("{}{:+}", name, number_of(shown));
+  return offset_of(shown) == 0 ? name : fmt::format("{}{:+}", name, offset_of(shown));
 }
 
 std::string term_text(const test& asked, term shown) {
@@ -41,7 +45,7 @@ std::string joined_text(const test& asked, const proposition& whole, std::string
 std::string proposition_text(const test& asked, const proposition& shown) {
   switch (shown.shape) {
     case proposition::form::equals_value:
-      return term_text(asked, shown.left) + '=' + value_text(asked, shown.constant);
+      return term_text(asked, shown.left) + '=' + value_text(asked, shown.left, shown.constant);
     case proposition::form::equals_term:
       return term_text(asked, shown.left) + '=' + term_text(asked, shown.right);
     case proposition::form::negation:
@@ -90,7 +94,7 @@ std::vector<std::string> state_lines(const test& asked, const answer& found) {
     std::string& line = lines.emplace_back();
     for (std::size_t i = 0; i < state.size(); ++i) {
       line += fmt::format("{}{}={};", i == 0 ? "" : " ", term_text(asked, asked.shown[i]),
-                          value_text(asked, state[i]));
+                          value_text(asked, asked.shown[i], state[i]));
     }
   }
   return lines;

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -163,6 +164,59 @@ TEST(litmus_language, registers_and_pointers_can_be_initialised) {
                 "P0(int** p) { int* q = *p; r0 = *(q + (r1 ^ r1)) * r1; }\n"
                 "locations [z; 0:r0] exists (0:q=a)"),
       ElementsAre("0:q=a; 0:r0=-8; [z]=3;"));
+}
+
+TEST(litmus_language, has_the_other_spellings_of_herd7) {
+  const std::string plain = report_asking("locations [x; y; 1:r1] exists (1:r0!=1 /\\ 1:r1=[x])");
+  EXPECT_EQ(report_asking("locations [x int; y*; 1:r1 uint8_t*;] exists (1:r0<>1 /\\ 1:r1=*x)"
+                          "with tso: ~exists; default: forall;"),
+            plain);
+  for (const std::string result : {"void", "void*", "void *", "int"}) {
+    EXPECT_THAT(states_of("C t\n{}\n" + result + " P0(int* x) { return (*x)++; *x = 5; }\n" +
+                          result + " P1(void) { return NULL; } locations [x]"),
+                ElementsAre("[x]=1;"));
+  }
+  EXPECT_THAT(states_of("C t\n{ uint8_t 0:r; int8_t [x] = 200; uint16_t P0:s = -1, y = -2; }\n"
+                        "P0(int* x) { int r = *x; } locations [0:r; 0:s; x; y]"),
+              ElementsAre("0:r=200; 0:s=65535; [x]=-56; [y]=65534;"));
+}
+
+TEST(litmus_language, each_integer_type_wraps_at_its_own_ends) {
+  struct range {
+    std::string least, most;
+    std::vector<std::string> types;
+  };
+  for (const auto& [least, most, types] : std::vector<range>{
+           {"0", "255", {"uint8_t", "unsigned char", "atomic_uchar", "_Atomic(uint8_t)"}},
+           {"-128", "127", {"int8_t", "char", "signed char", "atomic_int_least8_t"}},
+           {"0", "65535", {"uint16_t", "short unsigned int", "volatile _Atomic uint16_t"}},
+           {"-32768", "32767", {"int16_t", "short", "atomic_short"}},
+           {"0", "4294967295", {"uint32_t", "unsigned", "atomic_uint"}},
+           {"-2147483648", "2147483647", {"int32_t", "signed", "atomic_int"}},
+           {"0", "18446744073709551615", {"uint64_t", "unsigned long long", "size_t"}},
+           {"-9223372036854775808", "9223372036854775807", {"int64_t", "long int", "intptr_t"}}}) {
+    for (const std::string& type : types) {
+      // x has its type from the initial state, and y from a parameter.
+      EXPECT_THAT(
+          states_of(fmt::format("C t\n{{ {0} x = {2}; y = {1}; }}\nP0(int* x, {0}* y) {{"
+                                "{0} a = atomic_fetch_add(x, 1), b = a++, c = {1}; (*y)--;"
+                                "int d = atomic_compare_exchange_strong(x, &c, c) + (*x < *y); }}"
+                                "locations [0:a; 0:b; 0:d; x; y]",
+                                type, least, most)),
+          ElementsAre(fmt::format("0:a={0}; 0:b={1}; 0:d=2; [x]={0}; [y]={1};", least, most)))
+          << type;
+    }
+  }
+}
+
+TEST(litmus_language, conversions_are_those_of_c) {
+  EXPECT_EQ(after("uint8_t a = 200; r = a + a; *x = (int8_t)a;"), "0:r=400; [x]=-56;");
+  EXPECT_EQ(after("r = (-1 < 1u) + 2 * (-1L < 1u); *x = -2u / 2;"), "0:r=2; [x]=2147483647;");
+  EXPECT_EQ(after("long r = 1L << 40; *x = ~0ul >> 60;"), "0:r=1099511627776; [x]=15;");
+  EXPECT_EQ(after("bool r = 256; *x = r++ + (bool)e;"), "0:r=1; [x]=2;");
+  EXPECT_EQ(after("long r = 1L << 63; *x = r % -1; r /= -1;"), "0:r=-9223372036854775808; [x]=0;");
+  EXPECT_EQ(after("intptr_t p = (intptr_t)x; r = *(int*)p; *x = -7 % 4;"), "0:r=6; [x]=-3;");
+  EXPECT_THAT(report_of("C t\n{ uint8_t x = 255; }\nP0() {}\nexists x=-1"), HasSubstr("t Always"));
 }
 
 TEST(litmus_language, an_execution_with_no_meaning_is_an_error) {

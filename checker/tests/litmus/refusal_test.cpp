@@ -51,8 +51,8 @@ TEST(litmus_refusal, names_what_is_wrong_with_a_thread) {
             "4: a store cannot be memory_order_acquire");
   EXPECT_EQ(refusal(with_code("atomic_load_explicit(x, relaxed);")),
             "4: expected a memory order, found 'relaxed'");
-  EXPECT_EQ(refusal(with_code("*x = 4294967296;")),
-            "4: '4294967296' is not a number of up to 32 bits");
+  EXPECT_EQ(refusal(with_code("*x = 18446744073709551616;")),
+            "4: '18446744073709551616' is not a number of up to 64 bits");
   EXPECT_EQ(refusal(with_code("1 + r = 2;")), "4: only a register or *pointer can be assigned to");
   EXPECT_EQ(refusal(with_code("break;")), "4: 'break' is outside a loop");
   EXPECT_EQ(refusal(with_code("r = @;")), "4: unexpected character '@'");

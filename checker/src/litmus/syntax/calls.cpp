@@ -88,7 +88,7 @@ void thread_parser::call() {
     in_.expect(",");
     expression();
   }
-  if (known->takes == arguments::flag_to_set) emit(opcode::constant, from_number(1));
+  if (known->takes == arguments::flag_to_set) emit(opcode::constant, 1);
   if (known->takes == arguments::flag_to_clear) emit(opcode::constant, 0);
   if (known->takes == arguments::compare_exchange) compare_exchange_arguments(made);
 
@@ -108,6 +108,7 @@ void thread_parser::compare_exchange_arguments(instruction& cas) {
   in_.expect(",");
   if (in_.accept("&")) {
     cas.operand = register_named(in_.word("a register"));
+    cas.type = thread_.registers[cas.operand].type();
   } else {
     cas.operand = expected_in_memory;
     expression();

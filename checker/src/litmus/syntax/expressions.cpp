@@ -73,13 +73,19 @@ instruction thread_parser::begin_assignment(bool assignable, bool keeps_old_valu
     if (in_memory) emit(opcode::duplicate);
     emit(read);
   }
-  return {in_memory ? opcode::store_plain : opcode::set, read.line, read.operand};
+  instruction write{in_memory ? opcode::store_plain : opcode::set, read.line, read.operand};
+  if (!in_memory) write.type = thread_.registers[read.operand].type();
+  return write;
 }
 
-void thread_parser::increment(bool assignable, opcode operation) {
+void thread_parser::increment(bool assignable, opcode operation, bool is_postfix) {
   const instruction write = begin_assignment(assignable, true);
+  if (is_postfix) emit_keep(std::nullopt);
   emit_with_number(operation, 1);
   emit(write);
+  if (!is_postfix) return;
+  emit(opcode::drop);
+  emit(opcode::get, kept());
 }
 
 bool thread_parser::conditional() {
@@ -118,7 +124,7 @@ void thread_parser::short_circuit(bool is_and, int precedence) {
   emit_with_number(opcode::not_equal, 0);
   const std::size_t past_constant = emit(opcode::jump);
   land(when_decided);
-  emit(opcode::constant, from_number(is_and ? 0 : 1));
+  emit(opcode::constant, is_and ? 0 : 1);
   land(past_constant);
 }
 
@@ -131,17 +137,19 @@ bool thread_parser::unary() {
 
   const reader::nesting level(in_);
   const std::string_view symbol = in_.take().text;
+  std::optional<integer_type> cast;
   if (is_cast) {
-    if (in_.peek(1).text == ")") in_.take();
-    in_.skip_type();
+    if (!in_.at_type()) in_.take();  // an unknown name, alone
+    cast = in_.pointers(in_.specifiers()).integer_behind(0);
     in_.expect(")");
   }
   const bool assignable = unary();
+  if (cast) emit_keep(cast);
   if (symbol == "*") emit(opcode::load_plain);
   if (symbol == "-") emit_with_number(opcode::multiply, -1);
   if (symbol == "!") emit_with_number(opcode::equal, 0);
   if (symbol == "~") emit_with_number(opcode::bit_xor, -1);
-  if (symbol == "++" || symbol == "--") increment(assignable, step_of(symbol));
+  if (symbol == "++" || symbol == "--") increment(assignable, step_of(symbol), false);
   return symbol == "*";
 }
 
@@ -149,9 +157,7 @@ bool thread_parser::postfix() {
   const bool assignable = primary();
   if (in_.at("[")) in_.fail("arrays are not supported");
   if (!in_.at("++") && !in_.at("--")) return assignable;
-  const opcode step = step_of(in_.take().text);
-  increment(assignable, step);
-  emit_with_number(step, -1);
+  increment(assignable, step_of(in_.take().text), true);
   return false;
 }
 
@@ -161,8 +167,12 @@ bool thread_parser::primary() {
     in_.expect(")");
     return assignable;
   }
-  if (in_.peek().type == token::kind::number || in_.at("true") || in_.at("false") ||
-      in_.at("NULL")) {
+  if (in_.peek().type == token::kind::number) {
+    const auto [number, type] = in_.number();
+    emit({.operation = opcode::constant, .line = in_.line(), .operand = number, .type = type});
+    return false;
+  }
+  if (in_.at("true") || in_.at("false") || in_.at("NULL")) {
     emit(opcode::constant, in_.constant());
     return false;
   }

@@ -14,9 +14,9 @@ namespace {
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 // A symbol stands before those that it begins with.
-constexpr std::array<std::string_view, 23> long_symbols{
+constexpr std::array<std::string_view, 24> long_symbols{
     "<<=", ">>=", "/\\", "\\/", "=>", "==", "!=", "<=", ">=", "&&", "||", "<<",
-    ">>",  "++",  "--",  "+=",  "-=", "*=", "/=", "%=", "&=", "|=", "^="};
+    ">>",  "++",  "--",  "+=",  "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<>"};
 constexpr std::string_view short_symbols = "{}()[];:,=+-*/%&|^~!<>?";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }

@@ -25,30 +25,32 @@ value parse_initial_value(reader& in) {
 void parse_initial_state(reader& in) {
   test& parsed = in.parsed();
   in.expect("{");
+  written_type base;
   while (!in.at("}")) {
     if (in.accept(";")) continue;
-    in.skip_type();
+    if (in.last_taken().text != "," || in.at_type()) base = in.specifiers();
+    const auto type = in.pointers(base).integer_behind(0);
     const term named = in.variable_name();
-    if (in.accept("=")) {
-      const value initial = parse_initial_value(in);
-      std::vector<variable>& variables = named.thread == term::in_memory
-                                             ? parsed.locations
-                                             : parsed.threads[named.thread].registers;
-      variables[named.index].initial = initial;
-    }
+    // Reading the value can add a location, and move the others.
+    const auto initial = in.accept("=") ? std::optional(parse_initial_value(in)) : std::nullopt;
+    variable& declared = named.thread == term::in_memory
+                             ? parsed.locations[named.index]
+                             : parsed.threads[named.thread].registers[named.index];
+    if (type) declared.declared = type;
+    if (initial) declared.initial = *initial;
     if (!in.at("}") && !in.accept(",")) in.expect(";");
   }
   in.take();
 }
 
-bool at_thread(const reader& in) { return in.at("void") || in.peek().text.starts_with('P'); }
+bool at_thread(const reader& in) { return in.at_type() || in.peek().text.starts_with('P'); }
 
 void parse_threads(reader& in) {
   std::vector<thread>& threads = in.parsed().threads;
   std::bitset<max_thread_count> defined;
   if (!at_thread(in)) in.fail_expecting("the thread P0");
   while (at_thread(in)) {
-    in.accept("void");
+    in.pointers(in.specifiers());
     const int index = in.thread_number();
     if (defined[index]) in.fail(fmt::format("P{} is defined twice", index));
     defined.set(index);

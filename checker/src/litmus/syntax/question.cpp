@@ -28,6 +28,7 @@ class question_parser {
     if (in_.accept("filter")) test_.filter = disjunction();
     if (!in_.at_end()) condition();
     in_.accept(";");
+    if (in_.accept("with")) skip_expectations();
     if (!in_.at_end()) in_.fail_expecting("the end of the file");
     collect_terms(test_.condition, test_.shown);
     sort_shown();
@@ -41,10 +42,23 @@ class question_parser {
     while (!in_.at_end() && in_.peek().line == in_.line()) in_.take();
   }
 
+  // Such as `with tso: ~exists;`. They are about other memory models.
+  void skip_expectations() {
+    do {
+      in_.word("a model's name");
+      in_.expect(":");
+      if (in_.accept("forall")) continue;
+      if (!in_.accept("~")) in_.accept("not");
+      in_.expect("exists");
+    } while (in_.accept(";") && !in_.at_end());
+  }
+
   void locations() {
     in_.expect("[");
     while (!in_.at("]")) {
       test_.shown.push_back(known_term());
+      // A type here only tells litmus7 how to print the value.
+      in_.pointers(in_.specifiers());
       if (!in_.accept(";")) break;
     }
     in_.expect("]");
@@ -96,9 +110,9 @@ class question_parser {
 
   proposition comparison() {
     proposition compared{.shape = form::equals_value, .left = known_term()};
-    const bool differs = in_.accept("!=");
+    const bool differs = in_.accept("!=") || in_.accept("<>");
     if (!differs && !in_.accept("==")) in_.expect("=");
-    if (in_.at_register() || in_.at("[")) {
+    if (in_.accept("*") || in_.at_register() || in_.at("[")) {
       compared.shape = form::equals_term;
       compared.right = known_term();
     } else {

@@ -17,12 +17,22 @@ constexpr std::array<std::string_view, 15> type_words{
     "int",   "long",  "short",    "char",     "signed",  "unsigned", "void",    "bool",
     "_Bool", "const", "volatile", "register", "_Atomic", "__int128", "restrict"};
 
-std::optional<std::uint32_t> to_unsigned(std::string_view digits, int base) {
-  std::uint32_t parsed = 0;
+std::optional<std::uint64_t> to_unsigned(std::string_view digits, int base) {
+  std::uint64_t parsed = 0;
   const char* const last = digits.data() + digits.size();
   const auto [end, error] = std::from_chars(digits.data(), last, parsed, base);
   if (error != std::errc{} || end != last) return std::nullopt;
   return parsed;
+}
+
+// The first of int, unsigned, long and unsigned long that C allows the number and that holds it.
+integer_type type_of_literal(std::uint64_t number, std::string_view suffix, bool hexadecimal) {
+  const bool is_unsigned = suffix.find_first_of("uU") != std::string_view::npos;
+  if (suffix.find_first_of("lL") == std::string_view::npos) {
+    if (!is_unsigned && number <= INT32_MAX) return {32, true};
+    if ((is_unsigned || hexadecimal) && number <= UINT32_MAX) return {32, false};
+  }
+  return {64, !is_unsigned && number <= INT64_MAX};
 }
 
 }  // namespace
@@ -68,40 +78,66 @@ std::string_view reader::word(std::string_view what) {
   return take().text;
 }
 
-value reader::number() {
+typed_value reader::number() {
   if (peek().type != token::kind::number) fail_expecting("a number");
   std::string_view digits = peek().text;
   digits = digits.substr(0, digits.find_last_not_of("uUlL") + 1);
   const bool hexadecimal = digits.starts_with("0x") || digits.starts_with("0X");
   const auto parsed = hexadecimal ? to_unsigned(digits.substr(2), 16) : to_unsigned(digits, 10);
-  if (!parsed) fail(fmt::format("'{:.40}' is not a number of up to 32 bits", peek().text));
-  take();
-  return from_number(*parsed);
+  if (!parsed) fail(fmt::format("'{:.40}' is not a number of up to 64 bits", peek().text));
+  const auto number = static_cast<value>(*parsed);
+  if (is_address(number) || is_address(static_cast<value>(-*parsed))) {
+    fail(fmt::format("'{:.40}' is in the range that is kept for addresses", peek().text));
+  }
+  return {number, type_of_literal(*parsed, take().text.substr(digits.size()), hexadecimal)};
 }
 
 bool reader::at_type(std::size_t ahead) const {
   const std::string_view text = peek(ahead).text;
   if (std::find(type_words.begin(), type_words.end(), text) != type_words.end()) return true;
-  // A name such as atomic_int or intptr_t is a type only if a declarator or a cast's end follows.
-  if (!text.starts_with("atomic_") && !text.ends_with("_t")) return false;
+  if (!text.starts_with("atomic_") && !text.starts_with("__") && !text.ends_with("_t"))
+    return false;
+  if (integer_type_named(text)) return true;
+  // Another such name is a type only if a declarator or a cast's end follows.
   const token& after = peek(ahead + 1);
   const bool in_cast = ahead > 0 && after.text == ")";
-  return after.type == token::kind::word || after.text == "*" || in_cast;
+  return after.type == token::kind::word || after.type == token::kind::number ||
+         after.text == "*" || in_cast;
 }
 
-void reader::skip_type() {
-  while (at_type() || at("*")) {
-    if (take().text != "_Atomic" || !accept("(")) continue;
-    while (peek().type == token::kind::word || at("*")) take();
+written_type reader::specifiers() {
+  written_type found;
+  std::optional<bool> is_signed;
+  const auto note = [&](std::string_view word) {
+    if (word == "*") ++found.stars;
+    if (word == "signed" || word == "unsigned") is_signed = word == "signed";
+    // The int of `long int` says nothing.
+    if (word == "int" && found.integer) return;
+    if (const auto named = integer_type_named(word)) found.integer = named;
+  };
+  while (at_type()) {
+    note(take().text);
+    if (last_taken().text != "_Atomic" || !accept("(")) continue;
+    while (peek().type == token::kind::word || at("*")) note(take().text);
     expect(")");
   }
+  if (is_signed) found.integer = {found.integer.value_or(integer_type{}).bits, *is_signed};
+  return found;
+}
+
+written_type reader::pointers(written_type base) {
+  while (accept("*")) {
+    ++base.stars;
+    specifiers();
+  }
+  return base;
 }
 
 value reader::constant() {
-  if (accept("-")) return from_number(-number_of(number()));
-  if (accept("true")) return from_number(1);
+  if (accept("-")) return static_cast<value>(-static_cast<std::uint64_t>(number().value));
+  if (accept("true")) return 1;
   if (accept("false") || accept("NULL")) return 0;
-  if (!accept("&") && peek().type != token::kind::word) return number();
+  if (!accept("&") && peek().type != token::kind::word) return number().value;
   return address_of(declare(parsed_.locations, word("a location")));
 }
 

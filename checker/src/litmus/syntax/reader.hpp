@@ -15,6 +15,16 @@ namespace fencepost::litmus {
 std::optional<std::size_t> find_variable(const std::vector<variable>& variables,
                                          std::string_view name);
 
+struct written_type {
+  std::optional<integer_type> integer{};
+  int stars = 0;
+
+  // The type, if it is an integer behind that many stars.
+  std::optional<integer_type> integer_behind(int wanted) const {
+    return stars == wanted ? integer : std::nullopt;
+  }
+};
+
 // Whatever finds the wrong token throws bad_test.
 class reader {
  public:
@@ -43,11 +53,14 @@ class reader {
   bool accept(std::string_view text);
   void expect(std::string_view text);
   std::string_view word(std::string_view what);
-  value number();
+  typed_value number();
 
-  // Types are skipped: the call decides whether an access is atomic, and all numbers have 32 bits.
+  // Qualifiers are skipped: the call decides whether an access is atomic.
   bool at_type(std::size_t ahead = 0) const;
-  void skip_type();
+  // The words of a type, if there are any, without the stars that follow them.
+  written_type specifiers();
+  // Adds those stars.
+  written_type pointers(written_type base);
 
   // A number with its sign, or an address written as x or &x.
   value constant();

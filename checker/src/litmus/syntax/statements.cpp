@@ -7,6 +7,9 @@
 namespace fencepost::litmus {
 
 void thread_parser::definition() {
+  for (std::size_t i = 0; i < thread_.registers.size(); ++i) {
+    if (thread_.registers[i].declared) typed_by_initial_state_.insert(static_cast<value>(i));
+  }
   parameters();
   block();
   for (const std::size_t jump : returns_) land(jump);
@@ -18,13 +21,16 @@ void thread_parser::parameters() {
   if (in_.peek(1).text == ")") in_.accept("void");
   if (in_.accept(")")) return;
   do {
-    in_.skip_type();
+    const written_type type = in_.pointers(in_.specifiers());
     const std::string_view parameter = in_.word("a parameter");
     if (in_.at("*") || in_.peek().type == token::kind::word) {
       in_.fail(fmt::format("unknown type '{:.40}'", parameter));
     }
     const value index = register_named(parameter);
-    thread_.registers[index].initial = address_of(in_.declare(in_.parsed().locations, parameter));
+    const std::size_t location = in_.declare(in_.parsed().locations, parameter);
+    thread_.registers[index].initial = address_of(location);
+    std::optional<integer_type>& declared = in_.parsed().locations[location].declared;
+    if (!declared) declared = type.integer_behind(1);
   } while (in_.accept(","));
   in_.expect(")");
 }
@@ -68,9 +74,13 @@ void thread_parser::simple_statement() {
 
 // As in herd7, blocks open no scope: a register lasts to the end, where the condition can see it.
 void thread_parser::declaration() {
+  const written_type base = in_.specifiers();
   do {
-    in_.skip_type();
+    const written_type type = in_.pointers(in_.at_type() ? in_.specifiers() : base);
     const value declared = register_named(in_.word("a register"));
+    if (!typed_by_initial_state_.contains(declared)) {
+      thread_.registers[declared].declared = type.integer_behind(0);
+    }
     if (in_.at("[")) in_.fail("arrays are not supported");
     if (!in_.accept("=")) continue;
     expression();
@@ -143,15 +153,18 @@ void thread_parser::for_statement() {
 }
 
 void thread_parser::jump_statement() {
-  if (in_.at("return")) {
+  if (in_.accept("return")) {
+    if (!in_.at(";")) {
+      expression();
+      emit(opcode::drop);
+    }
     returns_.push_back(emit(opcode::jump));
   } else if (loops_.empty()) {
     in_.fail(fmt::format("'{}' is outside a loop", in_.peek().text));
   } else {
-    (in_.at("break") ? loops_.back().breaks : loops_.back().continues)
+    (in_.take().text == "break" ? loops_.back().breaks : loops_.back().continues)
         .push_back(emit(opcode::jump));
   }
-  in_.take();
   in_.expect(";");
 }
 
@@ -177,7 +190,13 @@ void thread_parser::close_loop(std::size_t start) {
 }
 
 std::size_t thread_parser::emit(opcode operation, value operand) {
-  return emit({operation, in_.line(), operand});
+  instruction made{operation, in_.line(), operand};
+  if (operation == opcode::set) made.type = thread_.registers[operand].type();
+  return emit(made);
+}
+
+void thread_parser::emit_keep(std::optional<integer_type> type) {
+  emit({.operation = opcode::set, .line = in_.line(), .operand = kept(), .type = type});
 }
 
 std::size_t thread_parser::emit(const instruction& added) {
@@ -186,7 +205,7 @@ std::size_t thread_parser::emit(const instruction& added) {
 }
 
 void thread_parser::emit_with_number(opcode operation, int number) {
-  emit(opcode::constant, from_number(number));
+  emit(opcode::constant, number);
   emit(operation);
 }
 

@@ -5,23 +5,39 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "litmus/syntax/integer_type.hpp"
+
 namespace fencepost::litmus {
 
-// A 32-bit number, as in herd7, or an address plus an offset. The number or offset fills the high
-// half, so the arithmetic of a 64-bit atomic wraps it correctly. The low half is zero for a number,
-// and one more than the location's index for an address.
+// A number of up to 64 bits, or an address plus an offset. An address has a mark in its top 22
+// bits, then the location's index in 10, then the offset. No number may have that mark.
 using value = std::int64_t;
 
-constexpr value from_number(std::int64_t number) {
-  return static_cast<value>(static_cast<std::uint64_t>(number) << 32);
+inline constexpr value address_mark = 0x1b5a93;
+
+constexpr value address_of(std::size_t location, std::int64_t offset = 0) {
+  return (address_mark << 42) + (static_cast<value>(location) << 32) + (value{1} << 31) +
+         static_cast<std::int32_t>(offset);
 }
-constexpr value address_of(std::size_t location) { return static_cast<value>(location) + 1; }
-constexpr std::int64_t number_of(value packed) { return packed >> 32; }
-constexpr bool is_address(value packed) { return static_cast<std::uint32_t>(packed) != 0; }
-constexpr std::size_t location_of(value address) { return static_cast<std::uint32_t>(address) - 1; }
+constexpr bool is_address(value packed) { return packed >> 42 == address_mark; }
+constexpr std::size_t location_of(value address) { return (address >> 32) & 0x3ff; }
+constexpr std::int64_t offset_of(value address) {
+  return address - address_of(location_of(address));
+}
+
+// As in herd7, a variable of any type can hold an address.
+constexpr value converted(value held, integer_type type) {
+  return is_address(held) && type.bits > 1 ? held : type.wrap(held);
+}
+
+struct typed_value {
+  litmus::value value = 0;
+  integer_type type{};
+};
 
 // Operands are pushed from left to right. Every expression leaves one value, even a void call.
 enum class opcode : std::uint8_t {
@@ -74,11 +90,15 @@ struct instruction {
   value operand = 0;
   std::memory_order order = std::memory_order_seq_cst;
   std::memory_order failure_order = std::memory_order_seq_cst;
+  std::optional<integer_type> type{};  // of a constant, or of the register that is written
 };
 
 struct variable {
   std::string name{};
   value initial = 0;
+  std::optional<integer_type> declared{};
+
+  integer_type type() const { return declared.value_or(integer_type{}); }
 };
 
 struct thread {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -52,7 +54,7 @@ class thread_parser {
   bool name();
   void short_circuit(bool is_and, int precedence);
   instruction begin_assignment(bool assignable, bool keeps_old_value);
-  void increment(bool assignable, opcode operation);
+  void increment(bool assignable, opcode operation, bool is_postfix);
 
   void call();
   void compare_exchange_arguments(instruction& cas);
@@ -65,9 +67,13 @@ class thread_parser {
   // Makes a jump arrive at the next instruction.
   void land(std::size_t jump);
   value register_named(std::string_view name);
+  // Copies the top of the stack to a register that the test cannot name, converting both.
+  void emit_keep(std::optional<integer_type> type);
+  value kept() { return register_named("kept value"); }
 
   reader& in_;
   thread& thread_;
+  std::set<value> typed_by_initial_state_;
   std::vector<loop> loops_;
   std::vector<std::size_t> returns_;
 };
