@@ -14,11 +14,11 @@ jobs:
     timeout-minutes: 20
     container: debian:12
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: ci/prove
       - name: Fetch the ledger from before the pull request
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}
-        uses: actions/checkout@v4
+        uses: actions/checkout@v7
         with:
           ref: ${{ github.event.pull_request.base.sha }}
           path: build-base
@@ -39,5 +39,5 @@ jobs:
       # Lets ci/stress turn off address randomisation for the sanitizers.
       options: --security-opt seccomp=unconfined
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: ${{ matrix.command }}

@@ -17,7 +17,7 @@ jobs:
       # Lets ci/stress turn off address randomisation for the sanitizers.
       options: --security-opt seccomp=unconfined
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: ci/stress --seconds 1800
 
   sampled-stress:
@@ -25,7 +25,7 @@ jobs:
     timeout-minutes: 60
     container: debian:12
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: ci/wrong-ports "$(date -u +%Y%m%d)"
       - run: ci/sample-stress --sample 1000 --seed "$(date -u +%Y%m%d)"
 
@@ -34,7 +34,7 @@ jobs:
     timeout-minutes: 120
     container: debian:12
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: ci/nightly
 
   newest-gcc:
@@ -42,9 +42,9 @@ jobs:
     timeout-minutes: 40
     container: debian:12
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: apt-get update -qq && apt-get install -qq bzip2 ca-certificates
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
       - run: ci/newest-gcc
@@ -57,11 +57,11 @@ jobs:
       # Allows setarch, without which ASan can crash at start-up: see docs/ci.md.
       options: --security-opt seccomp=unconfined
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: setarch --addr-no-randomize ci/fuzz
       - name: Keep the logs, and the inputs that failed
         if: ${{ failure() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: findings
           path: |
@@ -73,5 +73,5 @@ jobs:
     timeout-minutes: 40
     container: debian:12
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: ci/cross

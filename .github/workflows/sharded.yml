@@ -14,9 +14,9 @@ jobs:
     timeout-minutes: 30
     container: debian:12
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: ci/shard build
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: program
           path: build-shards/fencepost
@@ -31,13 +31,13 @@ jobs:
     timeout-minutes: 60
     container: debian:12
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           name: program
           path: build-shards
       - run: ci/shard ${{ matrix.index }}/${{ strategy.job-total }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.index }}
           path: build-shards/shard-*.json
@@ -50,8 +50,8 @@ jobs:
     timeout-minutes: 15
     container: debian:12
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           path: build-shards
           merge-multiple: true

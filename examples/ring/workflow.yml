@@ -19,7 +19,7 @@ jobs:
           apt-get update
           apt-get install -y ca-certificates git g++ cmake make relacy-dev libboost-context-dev \
             libfmt-dev libcli11-dev nlohmann-json3-dev libzydis-dev libdw-dev
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           submodules: true
       - name: Install Fencepost (not needed with add_subdirectory or FetchContent)
