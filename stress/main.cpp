@@ -88,13 +88,18 @@ std::uint64_t run_watched(scenario_body body, const run_settings& settings, real
   }
 }
 
+void flush_output() {
+  if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+}
+
 void run_scenarios(const scenario_map& chosen, const run_settings& settings) {
   std::cout << "seed " << settings.seed << ", " << settings.threads << " threads, "
             << settings.seconds << " seconds\n";
   const real_seconds share(settings.seconds / static_cast<double>(chosen.size()));
   for (const auto& [name, body] : chosen) {
     // The name goes out first, so that it stands above a sanitizer's report.
-    std::cout << name << ": " << std::flush;
+    std::cout << name << ": ";
+    flush_output();
     const std::uint64_t rounds = run_watched(body, settings, share);
     std::cout << "ok, " << rounds << (rounds == 1 ? " round\n" : " rounds\n");
   }
@@ -127,7 +132,7 @@ void describe_options(CLI::App& app, run_settings& settings) {
 #endif
   app.footer(
       "Example:\n  fencepost-stress 'pacer.*' 'bitmap.*' --seconds 30 --threads 8 --seed 42\n\n"
-      "Exit status: 0 everything held, 1 a violation, 2 bad usage.");
+      "Exit status: 0 everything held, 1 a violation, 2 bad usage or lost output.");
 }
 
 int run_command_line(int argc, char** argv) {
@@ -176,7 +181,9 @@ void cannot_start_thread(const std::system_error& cause) {
 
 int main(int argc, char** argv) {
   try {
-    return fencepost::stress::run_command_line(argc, argv);
+    const int status = fencepost::stress::run_command_line(argc, argv);
+    fencepost::stress::flush_output();
+    return status;
   } catch (const std::exception& error) {
     std::cerr << "fencepost-stress: " << error.what() << '\n';
     return fencepost::stress::exit_usage;

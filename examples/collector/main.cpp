@@ -1,4 +1,5 @@
 // The command line of fencepost-collector. The collector itself begins in cycle.cpp.
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -66,6 +67,12 @@ void allow_any_tracer() {
   }
 }
 
+void flush_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0 || fcntl(STDOUT_FILENO, F_GETFD) < 0) {
+    throw std::runtime_error("cannot write to standard output");
+  }
+}
+
 void print_summary(runtime& shared) {
   const statistics& counted = shared.counted;
   const auto count = [](const char* name, std::uint64_t value) {
@@ -92,11 +99,15 @@ void carry_out(const request& asked) {
   }
   if (asked.inspectable) allow_any_tracer();
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
+  // A file past its size limit then gives an error that names it.
+  std::signal(SIGXFSZ, SIG_IGN);
+  // If standard output were closed, the recording would take its descriptor.
+  flush_output();
 
   runtime shared(asked.options);
   // The table is published by now, so whoever reads this line may inspect the process.
   std::printf("pid: %d\n", getpid());
-  std::fflush(stdout);
+  flush_output();
 
   const auto deadline = fencepost::clock::now() + std::chrono::duration<double>(asked.seconds);
   run(shared, [&] { return interrupted || fencepost::clock::now() >= deadline; });
@@ -138,7 +149,9 @@ extern "C" const char* __asan_default_options() { return "quarantine_size_mb=16"
 
 int main(int argc, char** argv) {
   try {
-    return collector::run_command_line(argc, argv);
+    const int status = collector::run_command_line(argc, argv);
+    collector::flush_output();
+    return status;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "fencepost-collector: %s\n", error.what());
     return collector::exit_usage;

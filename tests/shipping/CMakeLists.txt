@@ -29,6 +29,12 @@ foreach(program fencepost fencepost-stress fencepost-collector fencepost-inspect
   set_tests_properties(shipping.version.${program} PROPERTIES
     LABELS checker PASS_REGULAR_EXPRESSION "^${program} ${PROJECT_VERSION}\n$")
 endforeach()
+script_test(shipping.failed_output.checker failed_output $<TARGET_FILE:fencepost> list)
+script_test(shipping.failed_output.inspect failed_output $<TARGET_FILE:fencepost-inspect>)
+foreach(program stress collector)
+  script_test(shipping.failed_output.${program} failed_output
+    $<TARGET_FILE:fencepost-${program}> --seconds 100000)
+endforeach()
 if(FENCEPOST_INSTALL)
   script_test(shipping.install install)
   set_tests_properties(shipping.install PROPERTIES FIXTURES_SETUP installation)

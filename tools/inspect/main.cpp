@@ -144,6 +144,10 @@ findings examine_target(const command& given) {
   }
 }
 
+void flush_output() {
+  if (!std::cout.flush()) throw inspect_error("cannot write to standard output");
+}
+
 int run_command_line(int argc, char** argv) {
   command given;
   CLI::App app("Reads the globals and bitmaps that a runtime exports, from outside it.",
@@ -152,15 +156,16 @@ int run_command_line(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? EXIT_SUCCESS : exit_error;
+    if (app.exit(error) != 0) return exit_error;
+    flush_output();
+    return EXIT_SUCCESS;
   }
   if (!(given.wait_seconds >= 0 && given.wait_seconds <= longest_wait)) {
     throw inspect_error("--wait must be from 0 to 3600 seconds");
   }
   const findings found = examine_target(given);
-  if (!(std::cout << (given.json ? as_json(found) : as_text(found)) << std::flush)) {
-    throw inspect_error("cannot write to standard output");
-  }
+  std::cout << (given.json ? as_json(found) : as_text(found));
+  flush_output();
   if (found.is_complete()) return EXIT_SUCCESS;
   const auto in_flip = [](const global_value& each) {
     return each.status == read_status::mid_flip;
