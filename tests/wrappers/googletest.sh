@@ -26,6 +26,9 @@ expect 0 'fixture\. is_set_up' with "'" ./prebuilt --gtest_list_tests
 expect 0 'typed/1\.starts_at_zero $' env GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=1 \
   GTEST_FILTER='typed*' FENCEPOST_ARGS=list ./prebuilt
 expect 1 'if_false/0.*Expected equality' paste_replay ./prebuilt --gtest_filter='each/*'
+expect 1 FAILED with '--sarif report.sarif' ./prebuilt --gtest_filter='*bad*:each/*'
+expect 0 '^googletest/suite\.cpp $' jq -r \
+  '[.runs[0].results[].locations[0].physicalLocation.artifactLocation.uri] | unique[]' report.sarif
 with '--json fixture.*' ./prebuilt | jq -e . >/dev/null
 expect 1 FAILED ./prebuilt --gtest_filter='each/*' --gtest_output=xml:report.xml
 grep -q '<failure' report.xml || fail "the XML report has no failure"

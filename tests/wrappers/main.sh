@@ -25,6 +25,14 @@ expect 2 "FENCEPOST_ARGS has a ' that is not closed" with "check 'main" ./t
 expect 2 'chekc' with chekc ./t
 expect 3 'more than 2 steps' with '--max-steps 2' ./t -c long
 
+# A SARIF result always has a place: here main's first line, or with no line table the program.
+place() { jq -r '.runs[0].results[0].locations[0].physicalLocation | .artifactLocation.uri, .region.startLine' "$1"; }
+expect 3 'more than 2 steps' with '--max-steps 2 --sarif long.sarif' ./t -c long
+expect 0 "^cxx/behaviours\.cpp $(grep -n '^int main' cxx/behaviours.cpp | cut -d: -f1) $" place long.sarif
+strip -g t -o bare
+expect 3 'more than 2 steps' with '--max-steps 2 --sarif bare.sarif' ./bare -c long
+expect 0 '^bare 1 $' place bare.sarif
+
 # A program with no thread is searched, and then has its ordinary run.
 [[ $(./t -c alone 2>report) == 'on one thread' ]] || fail "the program's output is not its own"
 holds cat report

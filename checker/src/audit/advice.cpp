@@ -39,6 +39,11 @@ bool any_fails(const std::vector<surveyed_model>& models) {
                      [](const surveyed_model& each) { return has_counterexample(each.found); });
 }
 
+detail::standing finished_or_not(const advice& given, const std::vector<surveyed_model>& models) {
+  return given.minimal && all_hold(models) ? detail::standing::holds
+                                           : detail::standing::inconclusive;
+}
+
 std::vector<const model*> models_of(const std::vector<surveyed_model>& surveyed) {
   std::vector<const model*> models;
   models.reserve(surveyed.size());
@@ -110,7 +115,7 @@ class repair_search {
 
 advice suggest(const report& audited, const search_settings& settings) {
   order_changes changes;
-  bool minimal = audited.count(status::undecided) == 0;
+  bool minimal = audited.is_complete();
   for (const audited_site& each : audited.sites) {
     if (each.status != status::removable) continue;
     std::vector<weakening> candidates = each.weakenings;
@@ -130,10 +135,23 @@ advice suggest(const report& audited, const search_settings& settings) {
   return {list_changes(audited.sites, changes), minimal};
 }
 
-detail::standing repair_report::overall() const {
-  detail::standing worst = detail::standing::holds;
-  for (const surveyed_model& each : beyond_repair) worst = std::max(worst, standing_of(each));
+detail::standing standing_of(const advice& suggested, const report& audited) {
+  if (any_fails(audited.models)) return detail::standing::violated;
+  detail::standing worst = finished_or_not(suggested, audited.models);
+  if (audited.models.empty()) worst = detail::standing::inconclusive;
+  for (const audited_site& each : audited.sites) worst = std::max(worst, standing_of(each.status));
   return worst;
+}
+
+bool rules_out_repair(const result& found) {
+  return found.failure && !found.failure->replay.empty();
+}
+
+detail::standing repair_report::overall() const {
+  for (const surveyed_model& each : beyond_repair) {
+    if (rules_out_repair(each.found)) return detail::standing::violated;
+  }
+  return finished_or_not(mended, beyond_repair);
 }
 
 repair_report repair(const std::vector<model>& models, const search_settings& settings) {

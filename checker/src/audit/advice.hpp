@@ -24,6 +24,13 @@ struct advice {
 // can be added.
 advice suggest(const report& audited, const search_settings& settings);
 
+// A removable site or a counterexample is a violation whatever else was left undecided.
+detail::standing standing_of(const advice& suggested, const report& audited);
+
+// Whether a failure with every order seq_cst shows that no repair exists. A search that left no
+// trace did not list its sites either, so they may not have been strengthened.
+bool rules_out_repair(const result& found);
+
 struct repair_report {
   std::vector<surveyed_model> as_written{};
   // The results with every order seq_cst, of the models that do not hold even then.
@@ -32,6 +39,7 @@ struct repair_report {
   advice mended{};
   std::vector<surveyed_model> as_mended{};
 
+  // Inconclusive if any search did not finish, unless a model is known to be beyond repair.
   detail::standing overall() const;
 };
 

@@ -33,8 +33,9 @@ std::string minimality_of(const advice& given) {
 }
 
 std::string beyond_repair_text(const surveyed_model& model, const report_options& options) {
-  if (!has_counterexample(model.found)) {
-    return fmt::format("INCONCLUSIVE: {}\n\n", detail::printable(why_unsettled(model)));
+  if (!rules_out_repair(model.found)) {
+    return fmt::format("INCONCLUSIVE: {}{}\n\n", detail::printable(why_unsettled(model)),
+                       has_counterexample(model.found) ? ", but left no trace to repair from" : "");
   }
   const failure& failed = *model.found.failure;
   const char* const finding =

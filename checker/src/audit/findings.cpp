@@ -29,7 +29,7 @@ std::vector<trace_step> telling_steps(const trace& whole) {
       return other.place == step->place;
     });
     const bool telling = step->culprit || step->order;
-    if (telling && !listed && !step->place.file.empty() && steps.size() < most) {
+    if (telling && !listed && detail::is_in_a_file(step->place) && steps.size() < most) {
       steps.push_back(*step);
     }
   }
@@ -55,8 +55,9 @@ finding search_finding(const model& searched, const result& found, detail::stand
   if (found.failure && !found.ok) {
     made.rule = to_string(found.failure->kind);
     made.message = fmt::format("{}: {}", made.rule, found.failure->summary);
-    if (!found.failure->place.file.empty()) made.place = found.failure->place;
+    if (detail::is_in_a_file(found.failure->place)) made.place = found.failure->place;
     made.related = telling_steps(found.failure->trace);
+    made.model_place = searched.place;
   }
   if (made.severity != severity::passed) made.detail = to_text(found, options);
   made.message = detail::printable(searched.name + ": " + made.message);
@@ -76,15 +77,20 @@ source_place nearest_model(const std::string& name, const std::vector<surveyed_m
 
 finding site_finding(const audited_site& audited, const std::vector<surveyed_model>& models,
                      const report_options& options) {
-  finding made{
-      .group = "sites",
-      .name = audited.name,
-      .severity = severity_of(standing_of(audited.status)),
-      .rule = std::string(to_string(audited.status)),
-      .message = detail::printable(fmt::format("{} ({}) is {}: {}", audited.name,
-                                               fencepost::to_string(audited.key.order),
-                                               to_string(audited.status), evidence_of(audited))),
-      .place = audited.place.file.empty() ? nearest_model(audited.name, models) : audited.place};
+  finding made{.group = "sites",
+               .name = audited.name,
+               .severity = severity_of(standing_of(audited.status)),
+               .rule = std::string(to_string(audited.status)),
+               .message = detail::printable(fmt::format(
+                   "{} ({}) is {}: {}", audited.name, fencepost::to_string(audited.key.order),
+                   to_string(audited.status), evidence_of(audited))),
+               .place = detail::is_in_a_file(audited.place) ? audited.place
+                                                            : nearest_model(audited.name, models)};
+  for (const surveyed_model& each : models) {
+    if (!audited.executions.contains(each.name())) continue;
+    made.model_place = each.searched->place;
+    break;
+  }
   if (audited.status == status::load_buffering) made.severity = severity::warning;
   if (made.severity != severity::passed) {
     made.detail = site_text(audited, options) + memory_model_line(models);

@@ -52,7 +52,7 @@ exit_status run_audit(const audit_arguments& arguments, const std::string& progr
   print(arguments.json ? audit::to_json(audited, suggested)
                        : audit_text(audited, suggested, {.program = program}, arguments));
   arguments.reports.write(audit::findings_of(audited, {.program = program}));
-  return status_of(audited.overall());
+  return status_of(suggested ? audit::standing_of(*suggested, audited) : audited.overall());
 }
 
 }  // namespace

@@ -1,53 +1,61 @@
 #include "cli/ci_reports.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
+#include <exception>
 #include <filesystem>
 
-#include "process/descriptor.hpp"
+#include <fmt/format.h>
+
+#include "cli/terminal.hpp"
 
 namespace fencepost::cli {
 namespace {
 
-// Creates nothing, and leaves an earlier report whole.
-void require_writable(const std::filesystem::path& path) {
-  if (!path.has_filename() || std::filesystem::is_directory(path)) {
-    throw usage_error("cannot write '" + path.string() + "': that does not name a file");
-  }
-  const std::filesystem::path tested =
-      std::filesystem::exists(path) ? path : std::filesystem::absolute(path).parent_path();
-  detail::succeeded(access(tested.c_str(), W_OK), ("cannot write " + path.string()).c_str());
+void refuse_overwriting(const std::optional<report_file>& report, const std::string& other,
+                        std::string_view what) {
+  if (!report || !report->replaces(other)) return;
+  throw usage_error(
+      fmt::format("the report '{}' would overwrite {}; name another file", report->path(), what));
 }
 
-parameter report_parameter(std::string name, std::string help, std::string& target) {
-  return {std::move(name), "FILE", std::move(help), [&target](const std::string& path) {
-            require_writable(path);
-            target = path;
+parameter report_parameter(std::string name, std::string help, std::optional<report_file>& target,
+                           const std::optional<report_file>& other) {
+  return {std::move(name), "FILE", std::move(help), [&target, &other](const std::string& path) {
+            target.emplace(path);
+            if (other) {
+              refuse_overwriting(target, other->path(), "the other report");
+              refuse_overwriting(other, path, "the other report");
+            }
+            refuse_overwriting(target, standard_output_path(), "standard output");
+            refuse_overwriting(target, "/proc/self/fd/2", "standard error");
           }};
-}
-
-void write_report(const std::string& path, std::string_view text) {
-  const std::string attempt = "cannot write " + path;
-  const detail::descriptor file(detail::succeeded(
-      open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), attempt.c_str()));
-  detail::succeeded(detail::write_all(file.get(), text) ? 0 : -1, attempt.c_str());
 }
 
 }  // namespace
 
 parameter ci_reports::sarif_parameter() {
-  return report_parameter("--sarif", "Also write the findings as SARIF 2.1.0", sarif_);
+  return report_parameter("--sarif", "Also write the findings as SARIF 2.1.0", sarif_, junit_);
 }
 
 parameter ci_reports::junit_parameter() {
-  return report_parameter("--junit", "Also write the results as JUnit XML", junit_);
+  return report_parameter("--junit", "Also write the results as JUnit XML", junit_, sarif_);
+}
+
+void ci_reports::protect(const std::string& input) const {
+  refuse_overwriting(sarif_, input, "the input " + input);
+  refuse_overwriting(junit_, input, "the input " + input);
 }
 
 void ci_reports::write(const std::vector<detail::finding>& findings) const {
   using std::filesystem::current_path;
-  if (!sarif_.empty()) write_report(sarif_, detail::to_sarif(findings, current_path()));
-  if (!junit_.empty()) write_report(junit_, detail::to_junit(findings, current_path()));
+  // A failure of one does not cost the other.
+  std::exception_ptr failed;
+  try {
+    if (sarif_) sarif_->write(detail::to_sarif(findings, current_path()));
+  } catch (const std::system_error&) {
+    failed = std::current_exception();
+  }
+  if (junit_) junit_->write(detail::to_junit(findings, current_path()));
+  if (failed) std::rethrow_exception(failed);
 }
 
 }  // namespace fencepost::cli

@@ -30,6 +30,7 @@ shard::record read_shard(const std::string& path) {
 }
 
 exit_status run_merge(const merge_arguments& arguments, const std::string& program) {
+  for (const std::string& path : arguments.files) arguments.reports.protect(path);
   std::vector<shard::record> shards;
   shards.reserve(arguments.files.size());
   for (const std::string& path : arguments.files) shards.push_back(read_shard(path));

@@ -59,6 +59,8 @@ void print_error(std::string_view text) {
   detail::write_all(STDERR_FILENO, text);
 }
 
+std::string standard_output_path() { return fmt::format("/proc/self/fd/{}", report_output); }
+
 void reserve_standard_output() {
   report_output = detail::succeeded(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3),
                                     "cannot write to standard output");

@@ -1,6 +1,7 @@
 // All that the command line prints goes through here.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "process/batch.hpp"
@@ -10,6 +11,9 @@ namespace fencepost::cli {
 // To standard output, unbuffered. Throws std::system_error if it cannot be written.
 void print(std::string_view text);
 void print_error(std::string_view text);
+
+// A name for the file that print() writes to.
+std::string standard_output_path();
 
 // From now on only print() reaches standard output; what a model prints goes to standard error.
 void reserve_standard_output();

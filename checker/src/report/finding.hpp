@@ -21,17 +21,25 @@ struct finding {
   std::string message{};  // one line
   std::string detail{};   // the counterexample or the evidence
   source_place place{};
+  source_place model_place{};         // of a model that shows it, for when `place` is of no use
   std::vector<trace_step> related{};  // the trace's steps that have a site or are to blame
   double seconds = 0;
 };
 
-// Has a result for each warning or worse. Files below `root` are named relative to it.
+// Has a result for each warning or worse, in the form that GitHub's code scanning asks for. Files
+// below `root` are named relative to it.
 std::string to_sarif(const std::vector<finding>& findings, const std::filesystem::path& root);
 
 // Has a test case for each finding.
 std::string to_junit(const std::vector<finding>& findings, const std::filesystem::path& root);
 
-// The file as it is known from `root`, if it lies below that.
+// False for an unknown place, and for a name such as <library> or <stdin>.
+bool is_in_a_file(const source_place& place);
+
+std::filesystem::path program_file();
+
+// The file as it is known from `root` if it lies below that, and otherwise its absolute path. Empty
+// if the place is in no file.
 std::filesystem::path path_from(const std::filesystem::path& root, const source_place& place);
 
 }  // namespace fencepost::detail

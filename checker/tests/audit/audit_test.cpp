@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "audit/advice.hpp"
 #include "support.hpp"
 
 namespace audit_test {
@@ -180,6 +181,24 @@ TEST(repair, says_that_orders_cannot_mend_a_lost_update) {
 TEST(repair, changes_nothing_in_a_model_that_holds_or_does_not_finish) {
   EXPECT_THAT(known({"repair", "dekker.*"}).out, HasSubstr("Nothing to repair"));
   EXPECT_EQ(awkward({"repair", "unfinished.as_written"}).status, 3);
+}
+
+TEST(repair, is_inconclusive_wherever_a_search_does_not_finish) {
+  const finished lowered = awkward({"repair", "halting.once_lowered"});
+  EXPECT_EQ(lowered.status, 3);
+  EXPECT_THAT(lowered.out, HasSubstr("weaker orders may hold too"));
+  const finished killed = awkward({"repair", "halting.by_the_system", "loose.mailbox"}, "kill");
+  EXPECT_EQ(killed.status, 3);
+  EXPECT_THAT(killed.out, HasSubstr("INCONCLUSIVE"));
+  EXPECT_EQ(awkward({"audit", "--suggest", "halting.by_the_system"}, "kill").status, 3);
+  EXPECT_EQ(awkward({"audit", "--suggest", "unfinished.once_weakened"}).status, 3);
+}
+
+TEST(repair, is_inconclusive_if_a_failure_left_no_trace) {
+  fencepost::audit::repair_report found;
+  found.beyond_repair.push_back(
+      {.found = {.verdict = fencepost::verdict::failed, .failure = fencepost::failure{}}});
+  EXPECT_EQ(found.overall(), fencepost::detail::standing::inconclusive);
 }
 
 TEST(repair, and_explain_name_the_memory_model) {

@@ -10,6 +10,7 @@
 #include "process/guard.hpp"
 #include "program/models/static_destructors.hpp"
 #include "program/models/test_model.hpp"
+#include "runtime/symbols.hpp"
 
 namespace fencepost::program {
 namespace {
@@ -39,6 +40,11 @@ void exit_from_main(int status, bool runs_handlers, std::uintptr_t caller) {
   this_run().threads().exit_process(runs_handlers);
 }
 
+// As a return address, which is looked up one byte earlier.
+std::uintptr_t code_of(const main_call& call) {
+  return reinterpret_cast<std::uintptr_t>(call.function) + 1;
+}
+
 void run_main(const main_call& call, const std::vector<static_destructor>& destructors) {
   detail::exit_in_model = exit_from_main;
   for (const auto& [run, object] : destructors) this_run().threads().at_exit({run, object});
@@ -46,14 +52,15 @@ void run_main(const main_call& call, const std::vector<static_destructor>& destr
   const int status = call.function(call.argc, call.argv, call.environment);
   if (status == 0) return;
   const detail::ordinary_heap scope;
-  fail_by_status("main returned", status, reinterpret_cast<std::uintptr_t>(call.function) + 1);
+  fail_by_status("main returned", status, code_of(call));
 }
 
 }  // namespace
 
 model make_main_model(const main_call& call) {
   return make_test_model(
-      "main", [call, destructors = static_destructors()] { run_main(call, destructors); });
+      "main", [call, destructors = static_destructors()] { run_main(call, destructors); },
+      detail::describe({nullptr, code_of(call)}));
 }
 
 model with_thread_required(model made) {
