@@ -170,6 +170,7 @@ FENCEPOST_MODEL(stack, seven_threads_conserve_nodes, .must_reach = {"all took"},
 }
 
 FENCEPOST_MODEL(stack, grace_period_makes_reuse_safe, .must_reach = {"reused node taken"},
+                .spurious = 0,
                 .claim = "With pops in read sections, a node may return after a grace period.") {
   item_stack stack;
   std::array<stack_item, 2> items;
