@@ -130,7 +130,7 @@ FENCEPOST_MODEL(events, large_event_keeps_its_place, .must_reach = {"up to the l
 }
 
 FENCEPOST_MODEL(events, delivered_or_counted, .must_reach = {"lost", "none lost"},
-                .check_leaks = true, .spurious = 0,
+                .spurious = 0, .check_leaks = true,
                 .claim = "With a full backlog, an event arrives once or is counted as lost.") {
   tape out(1, 1, 1);
   event_writer writer(out.stream);
