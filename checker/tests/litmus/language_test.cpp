@@ -171,9 +171,10 @@ TEST(litmus_language, has_the_other_spellings_of_herd7) {
   EXPECT_EQ(report_asking("locations [x int; y*; 1:r1 uint8_t*;] exists (1:r0<>1 /\\ 1:r1=*x)"
                           "with tso: ~exists; default: forall;"),
             plain);
-  for (const std::string result : {"void", "void*", "void *", "int"}) {
-    EXPECT_THAT(states_of("C t\n{}\n" + result + " P0(int* x) { return (*x)++; *x = 5; }\n" +
-                          result + " P1(void) { return NULL; } locations [x]"),
+  for (const char* result : {"void", "void*", "void *", "int"}) {
+    EXPECT_THAT(states_of(fmt::format("C t\n{{}}\n{0} P0(int* x) {{ return (*x)++; *x = 5; }}\n"
+                                      "{0} P1(void) {{ return NULL; }} locations [x]",
+                                      result)),
                 ElementsAre("[x]=1;"));
   }
   EXPECT_THAT(states_of("C t\n{ uint8_t 0:r; int8_t [x] = 200; uint16_t P0:s = -1, y = -2; }\n"
