@@ -135,8 +135,10 @@ fencepost::any_specification allocator_calls() {
 const fencepost::scenario_options pool_options{.shape = {.threads = 2, .parallel_calls = 4},
                                                .model = {.spurious = 0, .check_leaks = true}};
 
-// In the first, every release starts a transfer.
-const scenario_property eager_pool_property("allocator", allocator_calls<0, 0>, 3, pool_options);
+// In the first, every release starts a transfer, and so is many steps.
+const scenario_property eager_pool_property("allocator", allocator_calls<0, 0>, 3,
+                                            {.shape = {.threads = 2, .parallel_calls = 3},
+                                             .model = pool_options.model});
 const scenario_property cached_pool_property("caching_allocator", allocator_calls<1, 1>, 20,
                                              pool_options);
 

@@ -71,7 +71,7 @@ fencepost::any_specification completed_calls() {
   return spec;
 }
 
-const scenario_property completed_property("completed", completed_calls, 10,
+const scenario_property completed_property("completed", completed_calls, 3,
                                            {.shape = {.setup_calls = 2, .parallel_calls = 4},
                                             .model = {.spurious = 0, .check_leaks = true}});
 

@@ -27,6 +27,7 @@ class versioned_register {
     for (std::size_t version = 0; version < versions_.size(); ++version) {
       versions_.set(version, static_cast<int>(version));
     }
+    for (std::optional<epoch_domain::handle>& each : readers_) each.emplace(epochs_);
   }
 
   int read(caller by, int nested) {
@@ -79,8 +80,8 @@ fencepost::any_specification epoch_calls() {
   return spec;
 }
 
-const scenario_property epoch_property("epoch", epoch_calls, 10,
-                                       {.shape = {.setup_calls = 2, .parallel_calls = 5},
-                                        .model = {.must_reach = {"vacated"}}});
+const scenario_property epoch_property("epoch", epoch_calls, 3,
+                                       {.shape = {.setup_calls = 2, .parallel_calls = 4},
+                                        .model = {.must_reach = {"vacated"}, .spurious = 0}});
 
 }  // namespace

@@ -133,7 +133,7 @@ detail::standing standing_of(status value) {
 }
 
 detail::standing standing_of(const surveyed_model& model) {
-  if (model.found.failure) return detail::standing::violated;
+  if (has_counterexample(model.found)) return detail::standing::violated;
   return model.holds() ? detail::standing::holds : detail::standing::inconclusive;
 }
 

@@ -285,8 +285,7 @@ class buffer_allocator<Entry>::handle {
 
   [[gnu::noinline]] buffer_type* allocate_slowly() {
     recycler<buffer_type>& lists = shared_->lists_;
-    // A reader is holding a transfer up, and new buffers would pile up behind it.
-    if (lists.is_overdue(lists.counts())) {
+    if (lists.is_held_up()) {
       if (buffer_type* const taken = lists.take_pending(user_)) return emptied(taken);
     }
     buffer_type* const fresh = shared_->try_create();

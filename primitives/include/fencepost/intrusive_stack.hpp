@@ -64,10 +64,15 @@ class intrusive_stack {
     return top == nullptr;
   }
 
+  // Returns the node that a pop would try to take, or null. Another thread may take it at any time.
+  Node* peek() const noexcept {
+    // Acquires the node and its link from "stack.push.publish".
+    return top_->load(order<"stack.pop.top", std::memory_order_acquire>);
+  }
+
   // Returns the top node with a null link, or null if the stack is empty.
   [[nodiscard]] Node* pop() noexcept {
-    // Acquires the node and its link from "stack.push.publish".
-    Node* top = top_->load(order<"stack.pop.top", std::memory_order_acquire>);
+    Node* top = peek();
     while (top != nullptr) {
       // Acquired with the node. If its new owner has changed it since, the CAS fails.
       Node* below = link(top).next_.load(order<"stack.pop.link", std::memory_order_relaxed>);

@@ -54,7 +54,10 @@ class recycler {
     return {word_->load(order<"allocator.counts.read", std::memory_order_relaxed>)};
   }
 
-  bool is_overdue(word seen) const noexcept { return seen.pending() > threshold_; }
+  // A hint that a transfer is being held up, so that new nodes would only pile up behind it.
+  bool is_held_up() const noexcept {
+    return !(pending_.empty() && parked_.empty()) && is_overdue(counts());
+  }
 
   // For a node that no thread has seen on the free stack.
   void add_new(Node* fresh) noexcept {
@@ -63,7 +66,7 @@ class recycler {
   }
 
   Node* pop_free(user& caller) noexcept {
-    if (free_.empty()) return nullptr;
+    if (free_.peek() == nullptr) return nullptr;
     epochs_.enter(*caller.reader);
     Node* const popped = free_.pop();
     epoch_protocol::leave(*caller.reader);
@@ -155,6 +158,8 @@ class recycler {
     Node* last = nullptr;
     std::int64_t nodes = 0;
   };
+
+  bool is_overdue(word seen) const noexcept { return seen.pending() > threshold_; }
 
   static chain chain_from(Node* first) noexcept {
     chain walked{first};
