@@ -146,7 +146,7 @@ fencepost::any_specification processing_calls() {
 }
 
 const scenario_property collecting_property(
-    "collecting_queue", collecting_calls, 5,
+    "collecting_queue", collecting_calls, 2,
     {.shape = {.parallel_calls = 4},
      .model = {.must_reach = {"counted during a flush"}, .spurious = 0, .check_leaks = true}});
 const scenario_property processing_property("processing_queue", processing_calls, 1,
