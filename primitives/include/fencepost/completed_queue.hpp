@@ -3,8 +3,9 @@
 //
 // Any threads may make any call at once. What a thread wrote before it published a buffer happens
 // before what the buffer's taker does next, and each buffer has one taker. Buffers are taken oldest
-// first. Publishing is lock-free and never waits. Takers hold a spin lock for a few instructions,
-// which is why there is no ABA: a taken buffer may be refilled and published again at once.
+// first. Publishing is lock-free and never waits. Takers take turns under a spin lock,
+// which is why there is no ABA: a taken buffer may be refilled and published again at once. Under
+// the lock, a taker now and then reverses all the buffers that have been published since.
 //
 // entries() never falls short of the entries in the queue, and is exact at quiescence. A thread in
 // wait_for_work() is woken whenever it passes the wake threshold.

@@ -1,4 +1,4 @@
-// One mutator's log, which publishes each buffer to a completed_queue as it fills.
+// One mutator's log, which publishes each full buffer to a completed_queue when it needs the next.
 //
 // It serves one thread at a time. At a safepoint, the collector may flush or abandon it: whatever
 // stops and restarts the mutator orders that. No call waits for another thread, unless memory has
