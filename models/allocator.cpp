@@ -253,6 +253,22 @@ FENCEPOST_MODEL(
 }
 
 FENCEPOST_MODEL(
+    allocator, taking_a_pending_buffer_loses_no_release, .spurious = 0, .relacy_preemptions = 2,
+    .check_leaks = true,
+    .claim =
+        "A buffer that is released while another thread has the pending ones in hand is kept.") {
+  capped_memory memory(3);
+  int_allocator pool(with_memory(memory));
+  int_allocator::handle giver(pool);
+  int_allocator::handle taker(pool);
+  int_buffer* given = giver.allocate();
+  for (int_buffer* each : {giver.allocate(), giver.allocate()}) giver.release(each);
+  int_buffer* taken = nullptr;
+  parallel([&] { giver.release(used(given)); }, [&] { taken = used(taker.allocate()); });
+  take_census(giver, 3, {taken});
+}
+
+FENCEPOST_MODEL(
     allocator, out_of_memory_finds_buffers_in_transfer, .relacy_preemptions = 2,
     .check_leaks = true,
     .claim = "When memory has run out, a buffer that another thread is transferring is found.") {
