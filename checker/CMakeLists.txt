@@ -17,6 +17,8 @@ endfunction()
 
 fencepost_checker_part(platform 2)
 fencepost_checker_part(runtime 2)
+fencepost_checker_part(runtime_names 1)
+set_target_properties(fencepost_runtime_names PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 fencepost_checker_part(relacy 2)
 find_path(FENCEPOST_RELACY_HEADERS relacy/context.hpp REQUIRED)
 target_include_directories(fencepost_relacy SYSTEM PRIVATE ${FENCEPOST_RELACY_HEADERS})
@@ -65,6 +67,7 @@ add_library(fencepost_engines STATIC
   $<TARGET_OBJECTS:fencepost_platform>
   $<TARGET_OBJECTS:fencepost_report>
   $<TARGET_OBJECTS:fencepost_runtime>
+  $<TARGET_OBJECTS:fencepost_runtime_names>
   $<TARGET_OBJECTS:fencepost_scenario>
   $<TARGET_OBJECTS:fencepost_relacy>
   $<TARGET_OBJECTS:fencepost_exact>)
@@ -122,10 +125,10 @@ target_link_libraries(fencepost_checker INTERFACE $<${cells_only}:$<TARGET_NAME:
 target_link_libraries(fencepost_checker_main INTERFACE
   $<${cells_only}:$<TARGET_NAME:fencepost_commands>> fencepost::checker)
 
-# Line tables name the operations that cannot carry a file and line. The other flags keep the
+# Debug information gives counterexamples the program's own names. The other flags keep the
 # optimiser from removing an allocation, and with it a leak or a double free.
 target_compile_options(fencepost_checker INTERFACE
-  $<$<AND:${cells_only},$<NOT:$<CONFIG:Debug,RelWithDebInfo>>>:-g1>
+  $<$<AND:${cells_only},$<NOT:$<CONFIG:Debug,RelWithDebInfo>>>:-g>
   $<$<CXX_COMPILER_ID:GNU>:-fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free -fno-allocation-dce>
   $<$<CXX_COMPILER_ID:Clang>:-fno-builtin>)
 # These sanitizers replace malloc, as the checker does. UBSan can stay where there are no hooks.

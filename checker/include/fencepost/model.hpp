@@ -148,7 +148,7 @@ int choose(int count, detail::place where = {});
 // Discards the execution unless the condition holds.
 void assume(bool condition);
 
-// Names an atomic, cell, mutex or condition variable in traces.
+// Names an atomic, cell, mutex or condition variable in traces, in place of the program's own name.
 void label(const void* object, std::string_view name);
 
 // Runs `function` on the ordinary heap and unseen by the checker, so that it can add to a container

@@ -11,8 +11,7 @@ struct report_options {
   // Without places there is no file, line, address or replay token, so the report changes only
   // when the model's behaviour does.
   bool places = true;
-  // Otherwise a long trace is cut to the steps around its failure, and constructing and destroying
-  // appear only where the failure is about them.
+  // Otherwise a trace has only the steps that bear on its failure.
   bool every_step = false;
   std::string program = "fencepost";  // how the replay command begins
 };
@@ -20,7 +19,7 @@ struct report_options {
 // The verdict, outcomes, warnings and any counterexample.
 std::string to_text(const result& found, const report_options& options = {});
 
-// What failed and where, a column for each thread, a legend and the replay command.
+// What failed and where, a column for each thread, a sentence on why, and the replay command.
 std::string to_text(const failure& failed, const report_options& options = {});
 
 // The execution as a graph of program order and reads-from, for Graphviz and for Mermaid.

@@ -18,7 +18,9 @@ namespace fencepost {
 
 // Operations that agree in all three are one site, and are weakened together.
 struct site_key {
-  std::string name{};  // as given to order<>, or "file.cpp:12", or "file.cpp:12/failure"
+  // As given to order<>, or "file.cpp:12", or "file.cpp:12/failure". In a function that only wraps
+  // an atomic operation, each caller is a site: "wrapper.hpp:12@file.cpp:30".
+  std::string name{};
   access_kind access = access_kind::load;
   std::memory_order order = std::memory_order_seq_cst;  // as written
 
@@ -53,6 +55,8 @@ struct failure {
   std::string replay{};    // the token for `fencepost replay`; empty for a model with no name
   // A race of an access with a free. In another order of the same steps it is a use-after-destroy.
   bool races_with_free = false;
+  // The part of `message` that says why. A report that explains the trace leaves it out.
+  std::string cause{};
 };
 
 // What the executions with one core add to a result.

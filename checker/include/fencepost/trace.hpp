@@ -43,8 +43,7 @@ enum class step_kind : std::uint8_t {
   call,  // of the system; `detail` names it
 };
 
-// Only `place` depends on the compiler or on line numbers: pointers are spelled p1, p2, ... in
-// order of first appearance.
+// No member holds an address: a pointer is spelled as what it points to, such as "&node#1".
 struct trace_step {
   int thread = 0;  // 0 is the model's own; those of parallel() count from 1
   step_kind kind = step_kind::load;
@@ -63,15 +62,30 @@ struct trace_step {
   // For a write that comes here although its thread has yet to make an earlier read: the index of
   // that read, which is greater than its own. Otherwise -1.
   int overtakes = -1;
+  bool closes_cycle = false;  // such a write, if holding it back is needed to forbid the execution
+  int calls = -1;             // an index into trace::calls, or -1
+  // The steps of other threads that happen before it, but not before its thread's previous step.
+  // Only the last of each thread is listed. Relacy leaves this and the next member unset.
+  std::vector<int> follows{};
+  // The write that comes next in coherence order, after its own or else after the one that it read.
+  int overwritten_by = -1;
+  bool result_unused = false;  // a relaxed fetch_add or fetch_sub whose thread ignores the result
 
   bool operator==(const trace_step&) const = default;
 };
 
 struct trace_location {
-  std::string name{};  // its label(), or a1, c1, m1, v1: atomic, cell, mutex, condition variable
+  std::string name{};  // its label(), or the program's name for it, or a description in <>
   source_place created{};
 
   bool operator==(const trace_location&) const = default;
+};
+
+// The user's functions that are under way, innermost first, each with the line that it has reached.
+struct call_chain {
+  std::vector<source_place> frames{};
+
+  bool operator==(const call_chain&) const = default;
 };
 
 // Steps are in an order in which they can run: each follows the write that it reads, and its
@@ -79,6 +93,9 @@ struct trace_location {
 struct trace {
   std::vector<trace_step> steps{};
   std::vector<trace_location> locations{};
+  std::vector<call_chain> calls{};
+  int failed_in = -1;       // the index of the calls in which the failure struck, or -1
+  bool is_partial = false;  // it has only the last steps of a long sample
 
   bool operator==(const trace&) const = default;
 };

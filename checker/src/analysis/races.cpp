@@ -43,12 +43,14 @@ const event* find_access_not_before(const location& loc, const event& point) {
 }
 
 const event* find_broken_link(const graph& searched, const position& earlier, const event& later,
-                              int racing_thread) {
+                              int racing_thread,
+                              const std::function<bool(const event&)>& is_ignored) {
   const event* found = nullptr;
   for (const event& read : searched) {
     if (!read.is_atomic_read() || read.access.rule.keeps_order || !in_porf_prefix(read, later))
       continue;
     if (happens_before(earlier, read) || !happens_before(earlier, *read.source)) continue;
+    if (is_ignored(read)) continue;
     // Prefer the racing thread's own read, and the last of those.
     if (found == nullptr || found->thread != racing_thread || read.thread == racing_thread) {
       found = &read;

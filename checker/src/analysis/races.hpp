@@ -1,6 +1,8 @@
 // Data races, and uses of an object after its destruction.
 #pragma once
 
+#include <functional>
+
 #include <vector>
 
 #include "graph/graph.hpp"
@@ -32,6 +34,7 @@ const event* find_access_not_before(const location& loc, const event& point);
 // The read through which `earlier` reaches `later` without happening before it, or null. `later` is
 // the last step of the racing thread, or the spawn that began it.
 const event* find_broken_link(const graph& searched, const position& earlier, const event& later,
-                              int racing_thread);
+                              int racing_thread,
+                              const std::function<bool(const event&)>& is_ignored);
 
 }  // namespace fencepost::detail::exact

@@ -96,7 +96,8 @@ command replay_command() {
                             arguments->token)),
               choice("--format", {"text", "dot", "mermaid"},
                      "The form of the trace (default: text)", arguments->format),
-              flag("--every-step", "Leave nothing out of a long trace", arguments->every_step),
+              flag("--every-step", "Show every step, in the order in which they ran",
+                   arguments->every_step),
               flag("--no-places", "Leave out files and lines", arguments->no_places),
           },
       .run = [arguments](const std::string& program) { return run_replay(*arguments, program); }};

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <set>
+
 #include "runtime/sites.hpp"
 #include "runtime/symbols.hpp"
 #include "runtime/trace_builder.hpp"
@@ -53,9 +56,11 @@ class wording {
   std::string text() const {
     if (!found_.waiters.empty()) return waiters();
     if (traced_.access < 0) {
-      if (!places_) return found_.summary;
-      if (found_.kind == failure_kind::leak) return found_.summary + at(found_.where);
-      return fmt::format("{} (thread {}{})", found_.summary, found_.thread, at(found_.where));
+      std::string summary = found_.summary;
+      if (found_.subject != nullptr) summary.replace(summary.find("{}"), 2, traced_.subject);
+      if (!places_) return summary;
+      if (found_.kind == failure_kind::leak) return summary + at(found_.where);
+      return fmt::format("{} (thread {}{})", summary, found_.thread, at(found_.where));
     }
     const std::string& name = name_of_location(traced_.shown.steps[traced_.access]);
     if (found_.kind == failure_kind::data_race) return race(name);
@@ -65,16 +70,29 @@ class wording {
     return fmt::format("{} uses {} after {}", access(), name, other());
   }
 
-  // A line for each write that has to be held back.
-  std::string cycle(const cycle_explanation& cycles) const {
+  // A line for the read that should have synchronised the accesses of a race.
+  std::string link() const {
+    const event* const read = found_.link;
+    if (read == nullptr) return "";
+    const event& source = *read->source;
+    const position earlier = position_of(found_.other);
+    const bool releases =
+        source.released != nullptr && (*source.released)[earlier.thread] >= earlier.index;
+    const char* lack = read->acquires() ? "the write does not release"
+                       : releases       ? "the read does not acquire"
+                                  : "the write does not release and the read does not acquire";
+    return fmt::format("\n{} reads from {}, but does not synchronise with it: {}", phrase(*read),
+                       phrase(source), lack);
+  }
+
+  // A line for each write that has to be held back, of those that the trace shows early or not.
+  std::string cycle(const cycle_explanation& cycles, bool as_shown) const {
     std::string said;
-    for (const bool as_shown : {true, false}) {
-      for (const overtaking& each : cycles.to_hold_back) {
-        if (as_shown != (step(*each.write).overtakes >= 0)) continue;
-        said += fmt::format("\n{} {} {}: to prevent that, make the {} release or the {} acquire",
-                            phrase(*each.write), as_shown ? "overtakes" : "could as well overtake",
-                            phrase(*each.read), short_noun(*each.write), short_noun(*each.read));
-      }
+    for (const overtaking& each : cycles.to_hold_back) {
+      if (as_shown != (step(*each.write).overtakes >= 0)) continue;
+      said += fmt::format("\n{} {} {}: to prevent that, make the {} release or the {} acquire",
+                          phrase(*each.write), as_shown ? "overtakes" : "could as well overtake",
+                          phrase(*each.read), short_noun(*each.write), short_noun(*each.read));
     }
     return said;
   }
@@ -115,20 +133,8 @@ class wording {
       return fmt::format("{} of {} does not happen before thread {} frees its memory{}", access(),
                          name, found_.thread, at(found_.where));
     }
-    std::string said = fmt::format("{} and {} race on {}: neither happens before the other",
-                                   other(), access(), name);
-    if (const event* link = found_.link) {
-      const event& source = *link->source;
-      const position earlier = position_of(found_.other);
-      const bool releases =
-          source.released != nullptr && (*source.released)[earlier.thread] >= earlier.index;
-      const char* lack = link->acquires() ? "the write does not release"
-                         : releases       ? "the read does not acquire"
-                                    : "the write does not release and the read does not acquire";
-      said += fmt::format("\n{} reads from {}, but does not synchronise with it: {}", phrase(*link),
-                          phrase(source), lack);
-    }
-    return said;
+    return fmt::format("{} and {} race on {}: neither happens before the other", other(), access(),
+                       name);
   }
 
   std::string waiters() const {
@@ -170,19 +176,41 @@ void mark_gaps(traced_execution& traced) {
   }
 }
 
+// Whether the reader first loaded an atomic that the writer uses too, as a seqlock's reader does,
+// and no stronger order would have helped.
+bool looks_optimistic(const finding& found, const traced_execution& traced) {
+  if (found.link != nullptr || traced.other < 0) return false;
+  const std::vector<trace_step>& steps = traced.shown.steps;
+  const int read = steps[traced.other].kind == step_kind::read ? traced.other : traced.access;
+  const int reader = steps[read].thread;
+  std::set<int> loaded;
+  for (int index = 0; index < read; ++index) {
+    const trace_step& step = steps[index];
+    if (step.thread == reader && step.kind == step_kind::load) loaded.insert(step.location);
+  }
+  return std::ranges::any_of(steps, [&](const trace_step& step) {
+    return step.thread != reader && step.order && loaded.contains(step.location);
+  });
+}
+
 }  // namespace
 
-failure describe_failure(const finding& found, const run_view& run, bool is_partial) {
+failure describe_failure(const finding& found, const run_view& run) {
   traced_execution traced = trace_run(run, found);
-  if (is_partial) mark_gaps(traced);
+  if (run.is_partial) mark_gaps(traced);
   const wording with_places(found, traced, true);
+  const std::string cause = with_places.link() + with_places.cycle(run.cycles, true);
   failure described{.kind = found.kind,
-                    .message = with_places.text() + with_places.cycle(run.cycles),
+                    .message = with_places.text() + cause + with_places.cycle(run.cycles, false),
                     .summary = wording(found, traced, false).text(),
                     .place = found.where,
                     .thread = found.thread,
-                    .races_with_free = found.kind == failure_kind::data_race && traced.other < 0};
-  if (!found.advice.empty()) described.message += '\n' + found.advice;
+                    .races_with_free = found.kind == failure_kind::data_race && traced.other < 0,
+                    .cause = cause};
+  if (!found.advice.text.empty() &&
+      (!found.advice.is_for_optimistic_read || looks_optimistic(found, traced))) {
+    described.message += '\n' + found.advice.text;
+  }
   const auto blame = [&](int index) {
     if (index < 0) return;
     trace_step& step = traced.shown.steps[index];
@@ -195,7 +223,6 @@ failure describe_failure(const finding& found, const run_view& run, bool is_part
   };
   blame(traced.access);
   blame(traced.other);
-  blame_event(found.link);
   for (const waiter& each : found.waiters) blame_event(each.at);
   described.trace = std::move(traced.shown);
   return described;

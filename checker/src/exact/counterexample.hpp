@@ -8,7 +8,6 @@
 
 namespace fencepost::detail::exact {
 
-// `is_partial` says that the view has only some of the run's events.
-failure describe_failure(const finding& found, const run_view& run, bool is_partial);
+failure describe_failure(const finding& found, const run_view& run);
 
 }  // namespace fencepost::detail::exact

@@ -65,7 +65,7 @@ void endless_loops::look_behind(const event& last, bool needs_old_values, search
        step = step->prev) {
     if (!step->is_atomic_read() || step->access.by != nullptr) continue;
     if (const std::uint32_t period = period_of(*step, needs_old_values); period != 0) {
-      const std::string& name = first_read_of_loop(*step, period).success_site->key.name;
+      const std::string& name = first_read_of_loop(*step, period).success_site->own_name;
       return context.learn(fact_of(fact_kind::endless_loop) + static_cast<char>(period) + name);
     }
   }
@@ -74,7 +74,7 @@ void endless_loops::look_behind(const event& last, bool needs_old_values, search
 void endless_loops::look_for_ends(std::uint64_t run, search_context& context) const {
   for (const progress& each : threads_) {
     if (each.run != run || each.long_turns_left == 0) continue;
-    const std::string& name = each.at->key.name;
+    const std::string& name = each.at->own_name;
     if (std::size_t{very_many_turns - each.long_turns_left} * periods_.at(name) < max_steps_ / 2) {
       context.learn(fact_of(fact_kind::finite_loop) + name);
     }
@@ -85,7 +85,7 @@ endless_loops::turn endless_loops::next_turn(const event& last, int thread, cons
                                              std::uint64_t run) {
   progress& own = threads_[thread];
   const std::uint32_t steps = last.thread == thread ? last.index : 0;
-  const std::uint32_t period = periods_.at(at.key.name);
+  const std::uint32_t period = periods_.at(at.own_name);
   // Another read of the same line may come in the same turn.
   if (own.run == run && own.at != &at && steps - own.turn_began < period) return turn::take;
   if (own.run != run || own.at != &at || steps - own.turn_began > period) own = {run, &at};

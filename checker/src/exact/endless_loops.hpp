@@ -31,7 +31,7 @@ class endless_loops {
   void look_for_ends(std::uint64_t run, search_context& context) const;
 
   bool any() const { return !periods_.empty(); }
-  bool has_loop_at(const site& read) const { return periods_.contains(read.key.name); }
+  bool has_loop_at(const site& read) const { return periods_.contains(read.own_name); }
 
   // The rest is for a thread at such a site, whose last step is `last`, in the run with this
   // number.

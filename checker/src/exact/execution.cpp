@@ -203,7 +203,7 @@ std::uint32_t execution::last_release(std::uint32_t step) const {
       choose(operation::many_turns, 2, op.order.where) != 0) {
     endless_.make_long(thread);
   } else if (next != endless_loops::turn::repeat_last) {
-    if (!is_speculating()) model_.context().bounded_loops.insert(at.key.name);
+    if (!is_speculating()) model_.context().bounded_loops.insert(at.own_name);
     scheduler_.block(
         {waiting::spinning, endless_.start_of_last_turn(thread), op.order.where, true});
   }
@@ -243,12 +243,14 @@ cited_access execution::cite(const access_report& access) const {
   return unrecorded_access{{access.step, static_cast<std::uint8_t>(access.thread)},
                            access.writes,
                            access.address,
-                           access.where};
+                           access.where,
+                           model_.context().state.note_of_plain_access(
+                               access.thread, access.where.line, access.address)};
 }
 
 void execution::fail_by_race(const access_report& access, const access_report& earlier,
-                             std::string_view advice) {
-  failures_.race(cite(access), cite(earlier), advice);
+                             race_advice advice) {
+  failures_.race(cite(access), cite(earlier), std::move(advice));
 }
 
 void execution::fail_by_use_after_free(const access_report& access) {

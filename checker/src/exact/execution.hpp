@@ -91,8 +91,9 @@ class execution final {
   }
   [[noreturn]] void give_up(std::string_view reason) { failures_.give_up(reason); }
   // The rest return if the thread is in the middle of a cycle, which has to be closed first.
-  void fail_and_go_on(failure_kind kind, std::string_view summary, place where) {
-    failures_.fail_and_go_on(kind, summary, where);
+  void fail_and_go_on(failure_kind kind, std::string_view summary, place where,
+                      const void* subject = nullptr) {
+    failures_.fail_and_go_on(kind, summary, where, subject);
   }
   void check_allocated(const void* address, place where) {
     failures_.check_allocated(address, where);
@@ -103,8 +104,7 @@ class execution final {
   // Fails if an operation on the block does not happen before the thread frees it.
   void check_free(const void* block, std::size_t size, place where);
   // For a front end that checks plain memory itself.
-  void fail_by_race(const access_report& access, const access_report& earlier,
-                    std::string_view advice);
+  void fail_by_race(const access_report& access, const access_report& earlier, race_advice advice);
   void fail_by_use_after_free(const access_report& access);
   void fail_by_race_with_free(const access_report& earlier, place where);
 
@@ -122,6 +122,13 @@ class execution final {
     const event& read = me().last->rmw ? *me().last->prev : *me().last;
     return read.source == &read.loc->initial;
   }
+  // Whether a trace may show its last step; and straight after an update, that it ignores the
+  // result.
+  bool is_described() const {
+    return model_.context().state.is_describing() && !is_speculating() &&
+           recorder_.control().shows_newest_step();
+  }
+  void note_unused_result() { failures_.notes().of(last_read()).result_unused = true; }
   // Straight after an atomic operation that wrote.
   completed_write last_write();
   // Whether it has made a plain access since its last operation, for a front end that keeps those

@@ -291,6 +291,9 @@ bool explorer::replays_last_failure() {
   if (!parts_.failures.last().repeatable || context_.state.is_describing()) {
     return describe_last_run(by_seed);
   }
+  // A crash may have come of damage that a second run does not repeat.
+  std::optional<failure> first;
+  if (parts_.failures.last().kind == failure_kind::crash) first = describe_last_run(by_seed);
   const bool follows_from_seed = sample && !events().has_core();
   context_.state.start_describing();
   if (!by_seed && replays_last_failure()) return describe_last_run(std::nullopt);
@@ -301,6 +304,7 @@ bool explorer::replays_last_failure() {
     sample_repetition again(parts_.tree, context_.memory_model, *by_seed);
     if (again.search(*this).verdict == verdict::failed) return describe_last_run(by_seed);
   }
+  if (first) return *std::move(first);
   parts_.failures.note_nondeterminism(0);
   return describe_last_run(by_seed);
 }
@@ -315,10 +319,9 @@ failure explorer::describe_last_run(const std::optional<sample_record>& by_seed)
   if (by_seed) in_order = last_steps_of(in_order, found);
   const bool is_partial =
       by_seed && (events().has_forgotten() || in_order.size() < events().size());
-  failure described = describe_failure(found,
-                                       {std::move(in_order), cycles, events().thread_count(),
-                                        context_.state.labels(), parts_.recorder.callers()},
-                                       is_partial);
+  failure described =
+      describe_failure(found, {std::move(in_order), cycles, events().thread_count(), context_.state,
+                               parts_.failures.notes(), is_partial});
   if (is_partial) {
     described.message += fmt::format(
         "\nthe execution has {} steps; the trace has the last of them, and the writes that those "

@@ -14,18 +14,29 @@ source_place failure_log::place_of_call(place where, bool by_stack) const {
   return found.file.empty() ? describe(where) : found;
 }
 
+// A statistic that both threads happen to count is not how they were meant to synchronise.
+const event* failure_log::broken_link(const position& earlier, const event& later,
+                                      int thread) const {
+  return find_broken_link(scheduler_.events(), earlier, later, thread,
+                          [&](const event& read) { return notes_.find(read).result_unused; });
+}
+
 template <class Note>
 void failure_log::raise(Note note) {
   if (are(errors::ignored) || has_deferred_) return;
   const ordinary_heap scope;
   note();
+  // A crash with no place has damaged its stack.
+  if (finding_.kind != failure_kind::crash || !finding_.where.file.empty()) {
+    finding_.note = state_.note(scheduler_.current().number, occasion::failure);
+  }
   if (are(errors::reported)) scheduler_.end_run(run_end::failed);
   has_deferred_ = true;
 }
 
 [[gnu::cold, gnu::noinline]] void failure_log::fail_and_go_on(failure_kind kind,
-                                                              std::string_view summary,
-                                                              place where) {
+                                                              std::string_view summary, place where,
+                                                              const void* subject) {
   raise([&] {
     const bool crashed = kind == failure_kind::crash;
     const bool unwound = kind == failure_kind::leak || kind == failure_kind::exception;
@@ -33,7 +44,7 @@ void failure_log::raise(Note note) {
                 .thread = scheduler_.current().number,
                 .summary = std::string(summary),
                 .where = place_of_call(where, (state_.is_describing() || crashed) && !unwound),
-                .repeatable = !crashed};
+                .subject = subject};
   });
 }
 
@@ -69,17 +80,15 @@ void failure_log::fail(failure_kind kind, std::string_view summary, place where)
 
 // `access` is the current thread's last step, or comes straight after it.
 [[gnu::cold, gnu::noinline]] void failure_log::race(const cited_access& access,
-                                                    const cited_access& other,
-                                                    std::string_view advice) {
+                                                    const cited_access& other, race_advice advice) {
   raise([&] {
     const model_thread& me = scheduler_.current();
-    finding_ = {
-        .kind = failure_kind::data_race,
-        .thread = me.number,
-        .access = access,
-        .other = other,
-        .link = find_broken_link(scheduler_.events(), position_of(other), *me.last, me.number),
-        .advice = std::string(advice)};
+    finding_ = {.kind = failure_kind::data_race,
+                .thread = me.number,
+                .access = access,
+                .other = other,
+                .link = broken_link(position_of(other), *me.last, me.number),
+                .advice = std::move(advice)};
   });
 }
 
@@ -108,7 +117,7 @@ void failure_log::fail(failure_kind kind, std::string_view summary, place where)
   finding_.other = other;
   if (happens_before(*other, access)) return;
   finding_.kind = failure_kind::data_race;
-  finding_.link = find_broken_link(scheduler_.events(), *other, access, access.thread);
+  finding_.link = broken_link(*other, access, access.thread);
 }
 
 [[gnu::cold, gnu::noinline]] void failure_log::note_endless_wait() {

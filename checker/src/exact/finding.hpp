@@ -7,7 +7,9 @@
 
 #include <fencepost/result.hpp>
 
+#include "exact/front_end.hpp"
 #include "graph/event.hpp"
+#include "runtime/step_note.hpp"
 
 namespace fencepost::detail::exact {
 
@@ -17,6 +19,7 @@ struct unrecorded_access {
   bool writes;
   const void* address;
   place where;
+  step_note note{};
 };
 
 using cited_access = std::variant<std::monostate, const event*, unrecorded_access>;
@@ -41,9 +44,11 @@ struct finding {
   cited_access access{};        // of a race or a use after destruction
   cited_access other{};         // what it conflicts with, or nothing for a free()
   const event* link = nullptr;  // of a race: the read that should have synchronised the two
-  std::string advice{};         // a last line for the message
+  race_advice advice{};
   std::vector<waiter> waiters{};
-  bool repeatable = true;  // running the execution again would show it again
+  const void* subject = nullptr;  // whose name goes in the summary, in place of {}
+  step_note note{};               // of the thread, when it failed
+  bool repeatable = true;         // running the execution again would show it again
 };
 
 }  // namespace fencepost::detail::exact

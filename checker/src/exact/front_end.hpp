@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include <fencepost/checked/runtime.hpp>
@@ -105,6 +106,13 @@ struct access_report {
   bool is_operation;
   bool writes;
   place where;
+};
+
+// A last line for the message of a race.
+struct race_advice {
+  std::string text{};
+  // It is for a read that races on purpose, and so is left out where the race looks ordinary.
+  bool is_for_optimistic_read = false;
 };
 
 struct completed_write {

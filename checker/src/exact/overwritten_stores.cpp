@@ -10,7 +10,7 @@ namespace fencepost::detail::exact {
 namespace {
 
 std::string fact_about(fact_kind kind, const event& cas) {
-  return fact_of(kind) + cas.success_site->key.name;
+  return fact_of(kind) + cas.success_site->own_name;
 }
 
 bool has_unordered_reader(const event& store) {
@@ -34,7 +34,7 @@ overwritten_stores::overwritten_stores(search_context& context) : context_(conte
 }
 
 bool overwritten_stores::is_trusted(const event& cas) const {
-  return cas.success_site != nullptr && trusted_.contains(cas.success_site->key.name);
+  return cas.success_site != nullptr && trusted_.contains(cas.success_site->own_name);
 }
 
 bool overwritten_stores::are_unread_before(const event& cas) {

@@ -202,16 +202,38 @@ event& recorder::append_access(operation op, event_kind kind, atomicity how, con
   return added;
 }
 
-[[gnu::cold, gnu::noinline]] void recorder::note_caller(const event& added) {
-  if (!control_->shows_newest_step()) return;
-  if (added.where.file == nullptr && added.where.line != 0) callers_[&added] = describe_caller();
+[[gnu::cold, gnu::noinline]] void recorder::note_step(const event& step) {
+  const bool spawns = step.kind == event_kind::spawn;
+  if (failures_.are(errors::ignored) || step.kind == event_kind::finish ||
+      (!spawns && !control_->shows_newest_step())) {
+    return;
+  }
+  const ordinary_heap scope;
+  step_notes& notes = failures_.notes();
+  // An array's elements are made and destroyed by one call, and there may be millions.
+  const bool repeats =
+      !counts_as_step(step.op) && step.prev->op == step.op &&
+      step.prev->where.line == step.where.line &&
+      static_cast<const std::byte*>(step.prev->access.address) + step.access.type.size ==
+          step.access.address;
+  const bool accesses = step.loc != nullptr;
+  notes.of(step).note =
+      repeats ? notes.of(*step.prev).note
+              : context_.state.note(step.thread, spawns ? occasion::spawn : occasion::step,
+                                    accesses ? step.access.address : nullptr,
+                                    step.kind == event_kind::write ? step.value
+                                    : accesses                     ? step.access.operand
+                                                                   : 0);
 }
 
 void recorder::commit(event& added) {
   if (!control_->decide(added)) [[unlikely]] {
     scheduler_.end_run(run_end::abandoned);
   }
-  if (context_.state.is_describing() && !failures_.are(errors::ignored)) note_caller(added);
+  if (is_described_) [[unlikely]] {
+    added.fast_op = operation::none;  // so that replay() notes it again
+    note_step(added);
+  }
   scheduler_.take(added);
 }
 

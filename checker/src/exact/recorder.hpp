@@ -1,8 +1,6 @@
 // Turns operations that the graph does not yet hold into events.
 #pragma once
 
-#include <map>
-
 #include "analysis/load_buffering.hpp"
 #include "exact/failures.hpp"
 #include "exact/front_end.hpp"
@@ -10,8 +8,6 @@
 #include "runtime/search_context.hpp"
 
 namespace fencepost::detail::exact {
-
-using caller_map = std::map<const event*, source_place>;
 
 class recorder {
  public:
@@ -24,6 +20,7 @@ class recorder {
     control_ = &control;
     script_ = followed;
     is_first_of_run_ = true;
+    is_described_ = context_.state.is_describing();
   }
 
   run_control& control() const { return *control_; }
@@ -49,8 +46,6 @@ class recorder {
 
   const site_pairs& load_buffering() const { return load_buffering_; }
   bool has_seen_overtaking() const { return has_seen_overtaking_; }
-  // Of a run that is being described: better than an event's own place.
-  const caller_map& callers() const { return callers_; }
 
  private:
   void wait_for_turn(script::announcement next);
@@ -71,7 +66,7 @@ class recorder {
                        std::uint64_t operand = 0);
   void commit_access(event& added);
   event& commit_read(event& added);
-  void note_caller(const event& added);
+  void note_step(const event& step);
   location& locate(const void* address, value_type type);
   site& use_site(const order_ref& order, access_kind access, bool cas_failure = false);
 
@@ -90,7 +85,7 @@ class recorder {
   bool has_leaders_ = false;
   bool is_first_of_run_ = false;
   site_pairs load_buffering_;
-  caller_map callers_;
+  bool is_described_ = false;
 };
 
 inline event* recorder::replay(operation op, place where) {
@@ -101,6 +96,9 @@ inline event* recorder::replay(operation op, place where) {
     failures_.diverged(where);
   }
   if (!scheduler_.is_ready(*step)) scheduler_.yield();
+  if (is_described_) [[unlikely]] {
+    note_step(*step);
+  }
   scheduler_.take(*step);
   return step;
 }
@@ -113,6 +111,9 @@ inline event* recorder::replay(operation op, const void* address, place where) {
     failures_.diverged(where);
   }
   if (!scheduler_.is_ready(*step)) scheduler_.yield();
+  if (is_described_) [[unlikely]] {
+    note_step(*step);
+  }
   scheduler_.take(*step);
   return step;
 }

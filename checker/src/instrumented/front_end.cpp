@@ -109,6 +109,20 @@ void* front_end::block_to_reuse(std::size_t size, std::size_t alignment, place w
   return block;
 }
 
+bool front_end::list_frames(std::vector<std::uintptr_t>& frames, std::size_t most) {
+  // Outside a hook there is no frame to begin with.
+  if (running_thread == nullptr || fencepost_second_stack != nullptr) return false;
+  const thread_state& me = this_thread();
+  const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  if (!me.storage->second_stack().holds(here)) return false;
+  frames.clear();
+  platform::walk_frames(me.entry().frame, me.stack_top, [&](const std::uintptr_t* frame) {
+    frames.insert(frames.end(), {frame[1], reinterpret_cast<std::uintptr_t>(frame)});
+    return frames.size() < 2 * most;
+  });
+  return true;
+}
+
 [[gnu::noinline]] place find_caller() {
   const thread_state& me = this_thread();
   return {nullptr, platform::find_return_address(me.entry().frame, me.stack_top, is_users_code)

@@ -38,6 +38,7 @@ class front_end final : public seam::front_end {
   std::span<const std::uint64_t> conduct_of(int thread) override {
     return memory_.conduct().of(thread);
   }
+  bool list_frames(std::vector<std::uintptr_t>& frames, std::size_t most) override;
   bool checks_all_memory() const override { return true; }
 
   program_facts& facts() { return facts_; }

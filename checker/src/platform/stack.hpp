@@ -7,18 +7,28 @@
 
 namespace fencepost::detail::platform {
 
-// Walks outwards from `frame`, through code that keeps frame pointers, to the first return address
-// that `wanted` accepts. It stops at `stack_top`, and at a link that does not lead up the stack.
-template <class Predicate>
-std::optional<std::uintptr_t> find_return_address(const std::uintptr_t* frame,
-                                                  const void* stack_top, Predicate wanted) {
+// Walks outwards from `frame`, through code that keeps frame pointers, while visit(frame) is true.
+// It stops at `stack_top`, and at a link that does not lead up the stack.
+template <class Visitor>
+void walk_frames(const std::uintptr_t* frame, const void* stack_top, Visitor visit) {
   // On x86-64 and AArch64 alike, a frame record is the caller's record and then the return address.
-  for (;;) {
-    if (wanted(frame[1])) return frame[1];
+  while (visit(frame)) {
     const auto* outer = reinterpret_cast<const std::uintptr_t*>(frame[0]);
-    if (outer <= frame || outer + 2 > stack_top) return std::nullopt;
+    if (outer <= frame || outer + 2 > stack_top) return;
     frame = outer;
   }
+}
+
+// The first on that walk that `wanted` accepts.
+template <class Predicate>
+std::optional<std::uintptr_t> find_return_address(const std::uintptr_t* innermost,
+                                                  const void* stack_top, Predicate wanted) {
+  std::optional<std::uintptr_t> found;
+  walk_frames(innermost, stack_top, [&](const std::uintptr_t* frame) {
+    if (wanted(frame[1])) found = frame[1];
+    return !found;
+  });
+  return found;
 }
 
 #if defined(__x86_64__)

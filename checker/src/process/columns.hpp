@@ -47,17 +47,18 @@ struct record;
 template <class Enumeration>
 struct enumeration;
 
-#define FENCEPOST_MEMBER(unused, type, name) std::pair{BOOST_PP_STRINGIZE(name), &type::name},
+#define FENCEPOST_MEMBER(unused, type, name) \
+  , std::make_tuple(std::pair{BOOST_PP_STRINGIZE(name), &type::name})
 
 // The structured binding fails to compile if a member is left out.
-#define FENCEPOST_RECORD(type, ...)                                                            \
-  template <>                                                                                  \
-  struct record<type> {                                                                        \
-    static constexpr std::tuple members{                                                       \
-        BOOST_PP_SEQ_FOR_EACH(FENCEPOST_MEMBER, type, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__))}; \
-    static void lists_every_member(const type& value) {                                        \
-      [[maybe_unused]] const auto& [__VA_ARGS__] = value;                                      \
-    }                                                                                          \
+#define FENCEPOST_RECORD(type, ...)                                                       \
+  template <>                                                                             \
+  struct record<type> {                                                                   \
+    static constexpr auto members = std::tuple_cat(std::tuple<> {} BOOST_PP_SEQ_FOR_EACH( \
+        FENCEPOST_MEMBER, type, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__)));                  \
+    static void lists_every_member(const type& value) {                                   \
+      [[maybe_unused]] const auto& [__VA_ARGS__] = value;                                 \
+    }                                                                                     \
   }
 
 template <class First, class Second>

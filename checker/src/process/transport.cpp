@@ -8,14 +8,16 @@ namespace columns {
 // Shard files store these names. To rename or remove one, migrate the files that have it.
 FENCEPOST_RECORD(source_place, file, line, function);
 FENCEPOST_RECORD(trace_step, thread, kind, detail, location, read, written, order, site, place,
-                 reads_from, stale, synchronises, spurious, culprit, overtakes);
+                 reads_from, stale, synchronises, spurious, culprit, overtakes, closes_cycle, calls,
+                 follows, overwritten_by, result_unused);
+FENCEPOST_RECORD(call_chain, frames);
 FENCEPOST_RECORD(trace_location, name, created);
-FENCEPOST_RECORD(trace, steps, locations);
+FENCEPOST_RECORD(trace, steps, locations, calls, failed_in, is_partial);
 FENCEPOST_RECORD(site_key, name, access, order);
 FENCEPOST_RECORD(site_use, named, place, executions, in_parallel, while_waiting);
 FENCEPOST_RECORD(load_buffering_race, read, write);
 FENCEPOST_RECORD(failure, kind, message, summary, place, thread, trace, schedule, replay,
-                 races_with_free);
+                 races_with_free, cause);
 FENCEPOST_RECORD(core_counts, executions, blocked, outcomes, sites);
 FENCEPOST_RECORD(result, engine, verdict, ok, memory, compiler, message, executions, blocked,
                  seconds, outcomes, reached, load_buffering_races, notes, failure, share_finished,

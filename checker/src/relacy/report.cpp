@@ -21,7 +21,7 @@ bool shows_written(step_kind kind) {
   return is_atomic_write(kind) || kind == step_kind::write || kind == step_kind::construct;
 }
 
-trace_step spell(const event& raw, trace_builder& builder) {
+trace_step spell(const event& raw, const traced_access& access, trace_builder& builder) {
   trace_step step{.thread = raw.thread,
                   .kind = raw.kind,
                   .detail = raw.detail,
@@ -30,9 +30,9 @@ trace_step spell(const event& raw, trace_builder& builder) {
                   .synchronises = raw.synchronises,
                   .spurious = raw.spurious,
                   .culprit = raw.culprit};
-  if (raw.address != nullptr) step.location = builder.location(raw.address, raw.object, raw.type);
-  if (shows_read(raw.kind)) step.read = builder.value(raw.read, raw.type);
-  if (shows_written(raw.kind)) step.written = builder.value(raw.written, raw.type);
+  if (raw.address != nullptr) step.location = builder.location(access);
+  if (shows_read(raw.kind)) step.read = builder.value(raw.read);
+  if (shows_written(raw.kind)) step.written = builder.value(raw.written);
   if (raw.kind == step_kind::choice) step.read = std::to_string(raw.read);
   if (raw.ordered_by != nullptr) {
     step.order = raw.order;
@@ -60,14 +60,26 @@ const char* noun_for(step_kind kind) {
   return nouns[static_cast<std::size_t>(kind)];
 }
 
-void explain(failure& found, std::span<const event> events, std::span<const source_place> places,
-             const std::map<const void*, std::string>& labels) {
-  trace_builder builder(labels);
+void explain(failure& found, std::span<const event> events, std::span<const step_note> notes,
+             step_note of_failure, model_state& state) {
+  trace_builder builder(state);
+  const auto access_of = [&](std::size_t index) {
+    const event& raw = events[index];
+    return traced_access{raw.address, raw.object, raw.type,
+                         index < notes.size() ? notes[index] : step_note{}};
+  };
   for (std::size_t i = 0; i < events.size(); ++i) {
-    trace_step step = spell(events[i], builder);
-    step.place = i < places.size() ? places[i] : describe(events[i].where);
+    builder.learn_from(access_of(i), events[i].read);
+    builder.learn_from(access_of(i), events[i].written);
+  }
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    trace_step step = spell(events[i], access_of(i), builder);
+    builder.locate(step, events[i].where, access_of(i).note);
+    const bool is_blamed = step.culprit && step.thread == found.thread;
+    if (is_blamed && found.kind == failure_kind::deadlock) found.place = step.place;
     builder.add(std::move(step));
   }
+  builder.built().failed_in = builder.calls(of_failure);
   found.trace = std::move(builder.built());
 
   const std::string at = found.place.file.empty() ? "" : " at " + to_string(found.place);

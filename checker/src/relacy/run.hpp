@@ -143,8 +143,9 @@ class relacy_run final : public model_run, private simulated_program {
   std::array<std::vector<location*>, thread_numbers> watched_;  // by each spinning thread
   std::vector<location*> used_;
   std::vector<event> events_;
-  std::vector<source_place> places_;  // of the events, in a run that is described
-  std::uint64_t history_ = 0;         // a hash of the events
+  step_note failure_note_{};
+  std::vector<step_note> notes_;  // of the events, in a run that is described
+  std::uint64_t history_ = 0;     // a hash of the events
   std::size_t choices_followed_ = 0;
   std::size_t steps_followed_ = 0;
   bool discarded_ = false;

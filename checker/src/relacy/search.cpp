@@ -8,6 +8,7 @@
 #include "relacy/report.hpp"
 #include "relacy/run.hpp"
 #include "runtime/failure_notice.hpp"
+#include "runtime/large_stack.hpp"
 #include "runtime/symbols.hpp"
 
 namespace fencepost::detail {
@@ -104,7 +105,8 @@ relacy_run::ending relacy_run::execute_once() {
   std::fill_n(threads_.begin(), simulator_->threads(), thread_state{});
   used_.clear();
   events_.clear();
-  places_.clear();
+  notes_.clear();
+  failure_note_ = {};
   history_ = choices_followed_ = steps_followed_ = 0;
   discarded_ = false;
   simulator_->run();
@@ -124,7 +126,7 @@ failure relacy_run::failure_in_full() {
 
 failure relacy_run::last_failure() {
   failure found = failure_;
-  explain(found, events_, places_, context().state.labels());
+  on_large_stack([&] { explain(found, events_, notes_, failure_note_, context().state); });
   schedule taken{plan_ ? plan_->choices : tree_.taken(), {}};
   for (const event& step : events_) {
     if (!is_lifetime(step.kind)) taken.steps.push_back(shape_of(step));
@@ -178,6 +180,9 @@ void relacy_run::fail(failure_kind kind, std::string_view summary, place where) 
   const bool here = kind != failure_kind::leak && kind != failure_kind::crash;
   failure_.place = here ? locate(where) : describe(where);
   failure_.thread = current_thread();
+  if (!failure_.place.file.empty()) {
+    failure_note_ = context().state.note(current_thread(), occasion::failure);
+  }
   end(ending::failed);
 }
 
@@ -217,14 +222,17 @@ void relacy_run::stuck() {
   const bool spins = blamed->doing == activity::spinning;
   failure_.kind = spins ? failure_kind::livelock : failure_kind::deadlock;
   failure_.summary = spins ? "a spin_until can never end" : "every thread is waiting for another";
-  failure_.place =
-      is_describing() && !spins ? places_[blamed->blocked_at] : describe(blamed->blocked_in);
+  failure_.place = spins ? describe(blamed->blocked_in) : source_place{};
   failure_.thread = static_cast<int>(blamed - threads_.data());
   end(ending::failed);
 }
 
 event& relacy_run::record(const event& step) {
-  if (is_describing()) places_.push_back(locate(step.where));
+  if (is_describing()) {
+    notes_.push_back(context().state.note(
+        current_thread(), step.kind == step_kind::spawn ? occasion::spawn : occasion::step,
+        step.address, step.written));
+  }
   event& added = events_.emplace_back(step);
   added.thread = current_thread();
   added.time = simulator_->seen(added.thread);

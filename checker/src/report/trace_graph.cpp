@@ -71,10 +71,8 @@ void add_order_arrows(const trace_view& view, std::vector<arrow>& arrows) {
   std::set<int> passed;
   int spawn = 0;
   int last_gap = 0;
-  int previous = 0;
   for (const shown_step& shown : view.steps) {
-    if (shown.number != previous + 1) last_gap = shown.number;
-    previous = shown.number;
+    if (!shown.folded.empty()) last_gap = shown.number;
     if (shown.overtakes != 0) {
       arrows.push_back({shown.overtakes, shown.number, arrow_kind::overtaken});
       branches.push_back(shown.number);
@@ -111,7 +109,7 @@ std::vector<arrow> arrows_of(const trace_view& view) {
   std::set<int> overtaking;
   for (const shown_step& shown : view.steps) {
     if (shown.overtakes != 0) overtaking.insert(shown.number);
-    if (!shown.source_shown) continue;
+    if (shown.source == 0) continue;
     arrow_kind kind = shown.step.synchronises ? arrow_kind::synchronises : arrow_kind::reads_from;
     if (shown.step.stale) kind = arrow_kind::stale;
     arrows.push_back({shown.source, shown.number, kind, overtaking.contains(shown.source)});
@@ -137,9 +135,11 @@ using escaper = std::string (*)(std::string_view);
 // A read with no arrow says in words what it saw.
 std::string node_label(const shown_step& shown, escaper escape, const char* line_break) {
   std::string label = escape(fmt::format("({}) {}", shown.number, shown.action));
-  if (has_known_source(shown.step) && !shown.source_shown) {
+  if (!shown.folded.empty()) label.insert(0, escape("after " + shown.folded) + line_break);
+  if (!shown.saw.empty() && shown.source == 0) {
     label += line_break;
-    label += shown.source == 0 ? "saw the initial value" : fmt::format("saw step {}", shown.source);
+    label += shown.saw == "earlier" ? "saw an earlier write"
+                                    : fmt::format("saw the {} value", shown.saw);
     if (shown.step.stale) label += ", stale";
   }
   if (shown.overtakes != 0) {
@@ -152,9 +152,10 @@ std::string node_label(const shown_step& shown, escaper escape, const char* line
   return label;
 }
 
-std::string title_label(const failure& failed, const report_options& options, escaper escape,
-                        const char* line_break) {
-  const std::string title = headline(failed, options);
+std::string title_label(const failure& failed, const trace_view& view,
+                        const report_options& options, escaper escape, const char* line_break) {
+  const std::string title =
+      headline(failed, options) + (view.why.empty() ? "" : "\nWhy: " + view.why);
   std::string label;
   for (std::size_t start = 0; start < title.size();) {
     const std::size_t end = std::min(title.find('\n', start), title.size());
@@ -172,7 +173,7 @@ std::string to_dot(const failure& failed, const report_options& options) {
   std::string dot = fmt::format(
       "digraph counterexample {{\n  label=\"{}\";\n  labelloc=t;\n  newrank=true;\n  node "
       "[shape=box];\n",
-      detail::title_label(failed, options, detail::escape_dot, "\\n"));
+      detail::title_label(failed, view, options, detail::escape_dot, "\\n"));
   for (const int thread : view.threads) {
     dot += fmt::format("  subgraph cluster_{} {{\n    label=\"{}\";\n", thread,
                        detail::thread_title(thread));
@@ -196,7 +197,7 @@ std::string to_mermaid(const failure& failed, const report_options& options) {
   const detail::trace_view view = detail::view_of(failed, options);
   std::string chart =
       fmt::format("flowchart TB\n  failure([\"{}\"]):::culprit\n",
-                  detail::title_label(failed, options, detail::escape_mermaid, "<br>"));
+                  detail::title_label(failed, view, options, detail::escape_mermaid, "<br>"));
   for (const int thread : view.threads) {
     chart += fmt::format("  subgraph t{} [\"{}\"]\n", thread, detail::thread_title(thread));
     for (const detail::shown_step& shown : detail::nodes_of(view, thread)) {

@@ -32,12 +32,7 @@ bool fits_in_columns(const trace_view& view) {
 std::string short_title(int thread) { return thread == 0 ? "main" : fmt::format("T{}", thread); }
 
 std::string saw_text(const shown_step& shown) {
-  std::string saw;
-  if (shown.source != 0) {
-    saw = fmt::format("#{}", shown.source);
-  } else if (has_known_source(shown.step)) {
-    saw = "initial";
-  }
+  std::string saw = shown.saw;
   if (shown.step.stale) saw += " STALE";
   if (shown.step.synchronises) saw += saw.empty() ? "sync" : " sync";
   const auto add_mark = [&](const std::string& mark) { saw += (saw.empty() ? "" : ", ") + mark; };
@@ -71,42 +66,41 @@ table_row step_row(const shown_step& shown, const trace_view& view, bool columns
 std::string step_table(const trace_view& view) {
   const bool columns = fits_in_columns(view);
   std::vector<table_row> rows{heading_row(view, columns)};
-  int previous = 0;
+  const auto add_folded = [&](const std::string& folded) {
+    if (!folded.empty()) rows.push_back({fmt::format("... {} ...", folded)});
+  };
   for (const shown_step& shown : view.steps) {
-    if (const int gap = shown.number - previous - 1; gap > 0) {
-      rows.push_back({fmt::format("... {} left out ...", counted(gap, "step"))});
-    }
+    add_folded(shown.folded);
     rows.push_back(step_row(shown, view, columns));
-    previous = shown.number;
   }
+  add_folded(view.folded_at_end);
   return align_table(rows, "  ");
 }
 
 std::string key_to_marks(const trace_view& view) {
-  std::vector<table_row> rows;
-  const auto explain = [&](bool trace_step::*flag, const char* mark, const char* meaning) {
-    if (std::any_of(view.steps.begin(), view.steps.end(),
-                    [&](const shown_step& shown) { return shown.step.*flag; })) {
-      rows.push_back({mark, meaning});
-    }
+  std::vector<std::string> meanings;
+  const auto explain = [&](auto is_marked, const char* meaning) {
+    if (std::ranges::any_of(view.steps, is_marked)) meanings.emplace_back(meaning);
   };
-  explain(&trace_step::culprit, "!", "the failure is about this step");
-  explain(&trace_step::stale, "STALE", "a newer write stands above it");
-  explain(&trace_step::synchronises, "sync", "it acquired what another thread released");
-  if (std::any_of(view.steps.begin(), view.steps.end(),
-                  [](const shown_step& shown) { return shown.overtakes != 0; })) {
-    rows.push_back({"OVERTAKES", "it follows that read in its thread, but took effect before it"});
-  }
-  return align_table(rows, "  ");
+  explain([](const shown_step& shown) { return shown.step.culprit; },
+          "!: the failure is about this step");
+  explain([](const shown_step& shown) { return shown.step.stale; },
+          "STALE: a newer write stands above it");
+  explain([](const shown_step& shown) { return shown.step.synchronises; },
+          "sync: it acquired a release");
+  explain([](const shown_step& shown) { return shown.overtakes != 0; },
+          "OVERTAKES: it took effect before that earlier read");
+  return meanings.empty() ? "" : fmt::format("  ({})\n", fmt::join(meanings, "; "));
 }
 
+// For the locations that have only a description.
 std::string location_legend(const trace_view& view, const trace& whole) {
   // An array's elements are made at one place, and share a line.
   std::vector<table_row> rows;
   constexpr std::size_t longest_name_list = 48;
   for (const int index : view.locations) {
     const trace_location& location = whole.locations.at(index);
-    if (location.created.file.empty()) continue;
+    if (location.created.file.empty() || !location.name.starts_with('<')) continue;
     const std::string origin = "created at " + printable(to_string(location.created));
     if (!rows.empty() && rows.back()[1] == origin && rows.back()[0].size() < longest_name_list) {
       rows.back()[0] += ", " + printable(location.name);
@@ -126,13 +120,15 @@ std::string to_text(const failure& failed, const report_options& options) {
     if (!paragraph.empty()) text += '\n' + paragraph;
   };
   const detail::trace_view view = detail::view_of(failed, options);
-  if (!view.steps.empty()) add_paragraph(detail::step_table(view));
-  add_paragraph(detail::key_to_marks(view));
-  if (!options.places) return text;
-  add_paragraph(detail::location_legend(view, failed.trace));
-  if (!failed.replay.empty()) {
+  if (!view.steps.empty()) add_paragraph(detail::step_table(view) + detail::key_to_marks(view));
+  if (options.places) add_paragraph(detail::location_legend(view, failed.trace));
+  if (!view.why.empty()) add_paragraph("  Why: " + detail::printable(view.why) + '\n');
+  if (options.places && !failed.replay.empty()) {
     add_paragraph(fmt::format(
-        "  {}\n", detail::command_to_paste(options.program, "replay " + failed.replay)));
+        "{}  {}\n",
+        view.is_abridged ? "  To replay it (add --every-step for the steps that are left out):\n"
+                         : "",
+        detail::command_to_paste(options.program, "replay " + failed.replay)));
   }
   return text;
 }

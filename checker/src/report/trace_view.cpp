@@ -1,24 +1,22 @@
 #include "report/trace_view.hpp"
 
 #include <algorithm>
-#include <map>
+#include <climits>
+#include <cstdlib>
 #include <set>
+#include <span>
 #include <string_view>
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "report/trace_selection.hpp"
+#include "report/trace_why.hpp"
 #include "runtime/trace_builder.hpp"
 
 namespace fencepost::detail {
 namespace {
-
-// A trace longer than this keeps only its ends and the steps that explain the failure.
-constexpr int longest_whole_trace = 100;
-constexpr int opening_steps = 10;
-constexpr int closing_steps = 25;
-constexpr int steps_around_culprit = 3;
-constexpr int most_marked_steps = 16;
 
 std::string operation_text(const trace_step& step, const std::string& object) {
   switch (step.kind) {
@@ -107,111 +105,134 @@ std::string short_function_name(std::string_view full) {
   return name;
 }
 
-std::string where_of(const trace_step& step, const report_options& options) {
-  std::string where = options.places && !step.place.file.empty() ? to_string(step.place) : "";
-  if (is_named_site(step.site)) return where + (where.empty() ? "" : " ") + step.site;
-  const std::string function = short_function_name(step.place.function);
-  if (!where.empty() && !function.empty()) where += " in " + function;
-  return where;
+std::string_view base_name(const source_place& place) {
+  return std::string_view(place.file).substr(place.file.rfind('/') + 1);
 }
 
-bool is_lifetime_step(const trace_step& step) {
-  return step.kind == step_kind::construct || step.kind == step_kind::destroy;
-}
-
-std::vector<shown_step> number_steps(const trace& whole, const report_options& options) {
-  std::vector<shown_step> steps;
-  std::vector<int> numbers(whole.steps.size(), 0);
-  for (std::size_t i = 0; i < whole.steps.size(); ++i) {
-    const trace_step& step = whole.steps[i];
-    if (is_lifetime_step(step) && !step.culprit && !options.every_step) continue;
-    numbers[i] = static_cast<int>(steps.size()) + 1;
-    steps.push_back({.step = step,
-                     .number = numbers[i],
-                     .source = step.reads_from < 0 ? 0 : numbers.at(step.reads_from)});
-  }
-  // The read comes later, so it has no number until now.
-  for (shown_step& shown : steps) {
-    if (shown.step.overtakes < 0) continue;
-    shown.overtakes = numbers.at(shown.step.overtakes);
-    steps.at(shown.overtakes - 1).passed_by.push_back(shown.number);
-  }
-  return steps;
-}
-
-// Each write that overtakes and each thread's first read of it, then the read that it passed and
-// what that saw. Without them a trace would hide its cycle.
-void keep_cycles(const std::vector<shown_step>& steps, std::set<int>& kept) {
-  std::set<std::pair<int, int>> readers;  // a write's number, and a thread
-  for (const shown_step& shown : steps) {
-    const bool sees_early = shown.source != 0 && steps[shown.source - 1].overtakes != 0 &&
-                            readers.emplace(shown.source, shown.step.thread).second;
-    if (sees_early || shown.overtakes != 0 || !shown.passed_by.empty()) {
-      kept.insert({shown.number, shown.source});
-    }
-  }
-}
-
-// The numbers of the steps to show; some may lie outside the trace.
-std::set<int> telling_steps(const std::vector<shown_step>& steps, bool every_step) {
-  const int total = static_cast<int>(steps.size());
-  std::set<int> kept;
-  const auto keep = [&](int first, int last) {
-    for (int number = first; number <= last; ++number) kept.insert(number);
+// The frames from the step's own outwards.
+std::span<const source_place> frames_of(const trace_step& step, const trace& whole) {
+  if (step.calls < 0) return {};
+  const std::span<const source_place> frames = whole.calls.at(step.calls).frames;
+  // A function may pass on its caller's place, and a call may run over several lines.
+  const auto distance = [&](const source_place& frame) {
+    constexpr int longest_call = 3;
+    const int lines = std::abs(frame.line - step.place.line);
+    return base_name(frame) == base_name(step.place) && lines <= longest_call ? lines : INT_MAX;
   };
-  keep(1, every_step || total <= longest_whole_trace ? total : opening_steps);
-  keep(total - closing_steps + 1, total);
-  std::set<int> threads_seen;
-  int culprits = 0;
-  int stale_reads = 0;
-  for (int number = total; number > 0; --number) {
-    const shown_step& shown = steps[number - 1];
-    const bool culprit = shown.step.culprit && ++culprits <= most_marked_steps;
-    const bool stale = shown.step.stale && ++stale_reads <= most_marked_steps;
-    const bool threads_last = threads_seen.insert(shown.step.thread).second;
-    if (culprit) keep(number - steps_around_culprit, number + steps_around_culprit);
-    if (culprit || stale || threads_last) kept.insert({number, shown.source});
-  }
-  keep_cycles(steps, kept);
-  return kept;
+  if (frames.empty() || distance(frames.front()) != INT_MAX) return frames;
+  return {std::ranges::min_element(frames, {}, distance), frames.end()};
 }
 
-// These failures strike between steps, so the trace ends with a row that says in which thread.
-bool needs_closing_step(const failure& failed) {
-  return failed.kind == failure_kind::check || failed.kind == failure_kind::exception ||
-         failed.kind == failure_kind::crash;
+// ":12, :30, model.cpp:7", which names a file where it differs from the one before.
+std::string callers_text(std::span<const source_place> frames) {
+  constexpr std::size_t most_callers = 4;
+  std::vector<std::string> said;
+  const source_place* inner = &frames.front();
+  for (const source_place& frame : frames.subspan(1)) {
+    if (said.size() >= most_callers - 1 && &frame != &frames.back()) {
+      if (said.back() != "...") said.emplace_back("...");
+      continue;
+    }
+    if (frame.line == inner->line && frame.file == inner->file) continue;
+    said.push_back(frame.file == inner->file ? fmt::format(":{}", frame.line) : to_string(frame));
+    inner = &frame;
+  }
+  return said.empty() ? "" : fmt::format(", called from {}", fmt::join(said, ", "));
+}
+
+std::string where_of(const trace_step& step, const trace& whole, const report_options& options) {
+  const std::span<const source_place> frames = frames_of(step, whole);
+  std::string where = options.places && !step.place.file.empty() ? to_string(step.place) : "";
+  const std::string function =
+      short_function_name((frames.empty() ? step.place : frames.front()).function);
+  const std::string name = is_named_site(step.site) ? step.site
+                           : function.empty() || (where.empty() && frames.empty())
+                               ? ""
+                               : "in " + function;
+  where += (where.empty() || name.empty() ? "" : " ") + name;
+  return options.places && !frames.empty() && !where.empty() ? where + callers_text(frames) : where;
+}
+
+bool has_known_source(const trace_step& step) {
+  if (step.reads_from == source_not_shown) return false;
+  // Instrumented code's plain accesses stay out of the graph, and have neither source nor value.
+  if (step.kind == step_kind::read) return step.reads_from >= 0 || !step.read.empty();
+  return is_atomic_read(step);
+}
+
+std::string saw_text(const shown_step& shown, const trace_edges& edges) {
+  const int source = shown.step.reads_from;
+  if (shown.source != 0) return fmt::format("#{}", shown.source);
+  if (!has_known_source(shown.step)) return "";
+  if (source < 0 || is_lifetime_step(edges[source])) return "initial";
+  return source < edges.first_spawn() ? "set-up" : "earlier";
 }
 
 shown_step closing_step(const failure& failed, int number, const report_options& options) {
-  const trace_step step{
-      .thread = failed.thread, .kind = step_kind::choice, .place = failed.place, .culprit = true};
+  const trace_step step{.thread = failed.thread,
+                        .kind = step_kind::choice,
+                        .place = failed.place,
+                        .culprit = true,
+                        .calls = failed.trace.failed_in};
   return {.step = step,
           .number = number,
-          .action = failed.kind == failure_kind::check ? "check fails"
-                                                       : std::string(to_string(failed.kind)),
-          .where = where_of(step, options)};
+          .action = failed.races_with_free               ? "free its memory"
+                    : failed.kind == failure_kind::check ? "check fails"
+                                                         : std::string(to_string(failed.kind)),
+          .where = where_of(step, failed.trace, options)};
+}
+
+selection steps_to_show(const failure& failed, const trace_edges& edges, const trace_story& story,
+                        bool every_step) {
+  if (every_step) {
+    selection all;
+    for (int index = 0; index < edges.size(); ++index) all.steps.push_back({index, ""});
+    return all;
+  }
+  std::vector<int> cited;
+  explain_failure(failed, edges, story, [&](int index) { return cited.emplace_back(index); });
+  return select_steps(failed, edges, story, cited);
 }
 
 }  // namespace
 
 trace_view view_of(const failure& failed, const report_options& options) {
   const trace& whole = failed.trace;
-  std::vector<shown_step> steps = number_steps(whole, options);
-  const std::set<int> kept = telling_steps(steps, options.every_step);
-  trace_view view;
+  if (whole.steps.empty()) return {};
+  const trace_edges edges(whole);
+  const trace_story story = story_of(failed, edges);
+  selection chosen = steps_to_show(failed, edges, story, options.every_step);
+  std::vector<int> numbers(whole.steps.size(), 0);
+  for (int at = 0; at < std::ssize(chosen.steps); ++at) numbers[chosen.steps[at].index] = at + 1;
+  const auto number_of = [&](int index) { return index < 0 ? 0 : numbers.at(index); };
+
+  trace_view view{.folded_at_end = std::move(chosen.folded_at_end),
+                  .why = explain_failure(failed, edges, story, number_of),
+                  .is_abridged = chosen.steps.size() < whole.steps.size()};
   std::set<int> threads;
   std::set<int> locations;
-  for (shown_step& shown : steps) {
-    if (!kept.contains(shown.number)) continue;
-    shown.action = action_of(shown.step, whole);
-    shown.where = where_of(shown.step, options);
-    shown.source_shown = shown.source != 0 && kept.contains(shown.source);
-    threads.insert(shown.step.thread);
-    if (shown.step.location >= 0) locations.insert(shown.step.location);
-    view.steps.push_back(std::move(shown));
+  for (auto& [index, folded] : chosen.steps) {
+    const trace_step& step = whole.steps[index];
+    shown_step& shown = view.steps.emplace_back(shown_step{.step = step,
+                                                           .number = numbers[index],
+                                                           .action = action_of(step, whole),
+                                                           .source = number_of(step.reads_from),
+                                                           .where = where_of(step, whole, options),
+                                                           .folded = std::move(folded),
+                                                           .overtakes = number_of(step.overtakes)});
+    shown.saw = saw_text(shown, edges);
+    if (!options.every_step && !whole.is_partial) {
+      shown.step.stale = is_atomic_read(step) && story.missed_by(index) >= 0;
+    }
+    threads.insert(step.thread);
+    if (step.location >= 0) locations.insert(step.location);
   }
-  if (!steps.empty() && needs_closing_step(failed)) {
-    view.steps.push_back(closing_step(failed, static_cast<int>(steps.size()) + 1, options));
+  for (const shown_step& shown : view.steps) {
+    if (shown.overtakes != 0) view.steps[shown.overtakes - 1].passed_by.push_back(shown.number);
+  }
+  if (strikes_between_steps(failed)) {
+    view.steps.push_back(closing_step(failed, static_cast<int>(view.steps.size()) + 1, options));
+    view.steps.back().folded = std::exchange(view.folded_at_end, "");
     threads.insert(failed.thread);
   }
   view.threads.assign(threads.begin(), threads.end());
@@ -219,22 +240,17 @@ trace_view view_of(const failure& failed, const report_options& options) {
   return view;
 }
 
-bool has_known_source(const trace_step& step) {
-  if (step.reads_from == source_not_shown) return false;
-  const step_kind kind = step.kind;
-  // Instrumented code's plain accesses stay out of the graph, and have neither source nor value.
-  if (kind == step_kind::read) return step.reads_from >= 0 || !step.read.empty();
-  return kind == step_kind::load || kind == step_kind::rmw || kind == step_kind::failed_cas ||
-         kind == step_kind::wait;
-}
-
 std::string thread_title(int thread) {
   return thread == 0 ? "main" : fmt::format("thread {}", thread);
 }
 
 std::string headline(const failure& failed, const report_options& options) {
-  return fmt::format("{}: {}", to_string(failed.kind),
-                     options.places ? failed.message : failed.summary);
+  std::string said = options.places ? failed.message : failed.summary;
+  // The sentence that ends the trace says the same.
+  const std::size_t cause = failed.trace.steps.empty() ? said.npos : said.find(failed.cause);
+  if (cause != said.npos) said.erase(cause, failed.cause.size());
+  return fmt::format("{}{}: {}", to_string(failed.kind),
+                     failed.kind == failure_kind::check ? " failed" : "", said);
 }
 
 }  // namespace fencepost::detail

@@ -25,6 +25,7 @@ std::vector<code_frame> frames_at(std::uintptr_t address);
 struct symbol {
   const char* name;
   std::uintptr_t offset;  // of the address in it
+  bool is_data;
 };
 std::optional<symbol> symbol_holding(std::uintptr_t address);
 

@@ -79,7 +79,7 @@ void run_threads(const thread_group& group) {
 
 void check_failed(std::string_view message, place where) {
   current_run("check").fail_and_go_on(failure_kind::check,
-                                      message.empty() ? "a check failed" : message, where);
+                                      message.empty() ? "the condition is false" : message, where);
 }
 
 bool is_speculating() {

@@ -166,6 +166,12 @@ std::span<std::byte> map_spare(int thread, std::size_t size) {
 
 arena* arena_of(int thread) noexcept { return &arenas[thread]; }
 
+bool is_stack(const void* address) noexcept {
+  if (!contains(address)) return false;
+  const std::span<std::byte> pages = arenas[thread_holding(address)].stack_pages;
+  return address >= pages.data() && address < pages.data() + pages.size();
+}
+
 bool is_stack_guard(const void* address) noexcept {
   if (!contains(address) || is_heap(address)) return false;
   return address < arenas[thread_of(reinterpret_cast<std::uintptr_t>(address))].stack_pages.data();

@@ -48,6 +48,12 @@ arena* arena_of(int thread) noexcept;
 // More memory at a fixed address, for a front end's own use; once for each thread. Throws likewise.
 std::span<std::byte> map_spare(int thread, std::size_t size);
 
+bool is_stack(const void* address) noexcept;
+// The thread whose stack, arena or spare memory holds an address that the model's memory contains.
+inline int thread_holding(const void* address) noexcept {
+  return static_cast<int>((reinterpret_cast<std::uintptr_t>(address) - base) / region_size);
+}
+
 // Whether a fault at this address means that a thread ran off its stack.
 bool is_stack_guard(const void* address) noexcept;
 // Whether the address lies in a block that this execution has freed.

@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <fencepost/model.hpp>
 
@@ -58,6 +59,11 @@ class model_run : public runtime {
   // See exact/inferred_symmetry.hpp. These need a run that checks all memory.
   virtual void keep_conduct(bool /*wanted*/) {}
   virtual std::span<const std::uint64_t> conduct_of(int /*thread*/) { return {}; }
+  // A quick way to the running thread's frames, innermost first: each return address, and then
+  // where that frame lies. Returns false if there is none, and they have to be unwound.
+  virtual bool list_frames(std::vector<std::uintptr_t>& /*frames*/, std::size_t /*most*/) {
+    return false;
+  }
   // Whether races are looked for in all plain memory, and not only in cells.
   virtual bool checks_all_memory() const { return false; }
 

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "runtime/model_memory.hpp"
+#include "runtime/names/journal.hpp"
 
 namespace fencepost::detail {
 namespace {
@@ -19,6 +20,9 @@ void append_observation(std::string& outcome, std::string_view text) {
 }
 
 }  // namespace
+
+model_state::model_state() = default;
+model_state::~model_state() { restore_outside_cells(); }
 
 void model_state::observe(int thread, std::string_view text) {
   const ordinary_heap scope;
@@ -39,8 +43,24 @@ void model_state::label(const void* object, std::string_view name) {
   labels_[object] = name;
 }
 
-void model_state::label_unless_labelled(const void* object, const std::string& name) {
-  if (!name.empty()) labels_.try_emplace(object, name);
+names::journal& model_state::journal() {
+  if (journal_ == nullptr) journal_ = std::make_unique<names::journal>();
+  return *journal_;
+}
+
+step_note model_state::note(int thread, occasion why, const void* object, std::uint64_t value) {
+  if (!describing_) return {};
+  const ordinary_heap scope;
+  return journal().observe(thread, why, object, value);
+}
+
+void model_state::note_plain_access(int thread, std::uintptr_t code, const void* object) {
+  const ordinary_heap scope;
+  journal().observe_plain(thread, code, object);
+}
+
+step_note model_state::note_of_plain_access(int thread, std::uintptr_t code, const void* object) {
+  return journal_ != nullptr ? journal_->plain_note(thread, code, object) : step_note{};
 }
 
 bool model_state::preserve(void* address, std::size_t size) {
@@ -66,6 +86,7 @@ void model_state::restore_outside_cells() {
 
 void model_state::begin_run() {
   has_exited_ = false;
+  journal_.reset();
   if (!preserved_.empty()) restore_outside_cells();
   model_memory::reset();
   for (const int thread : each_thread(std::exchange(observers_, 0)))

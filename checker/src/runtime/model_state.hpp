@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,16 +15,21 @@
 
 #include <fencepost/result.hpp>
 
+#include "runtime/step_note.hpp"
 #include "support/thread_set.hpp"
 
 namespace fencepost::detail {
 
+namespace names {
+class journal;
+}
+
 class model_state {
  public:
-  model_state() = default;
+  model_state();
   model_state(const model_state&) = delete;
   model_state& operator=(const model_state&) = delete;
-  ~model_state() { restore_outside_cells(); }
+  ~model_state();
 
   // Takes back the heap, and what the last run did to outside cells.
   void begin_run();
@@ -43,11 +49,15 @@ class model_state {
   void note_exit() { has_exited_ = true; }
   bool has_exited() const { return has_exited_; }
 
-  // For the run whose trace will be shown. Only then are labels kept.
+  // For the run whose trace will be shown. Only then are labels and notes kept.
   void start_describing() { describing_ = true; }
   bool is_describing() const { return describing_; }
   const std::map<const void*, std::string>& labels() const { return labels_; }
-  void label_unless_labelled(const void* object, const std::string& name);
+  // For the running thread. `object` is what it accesses, and `value` what it writes there.
+  step_note note(int thread, occasion why, const void* object = nullptr, std::uint64_t value = 0);
+  void note_plain_access(int thread, std::uintptr_t code, const void* object);
+  step_note note_of_plain_access(int thread, std::uintptr_t code, const void* object);
+  names::journal& journal();
   const std::string& outcome() const { return threads_[0].observed; }
 
  private:
@@ -65,6 +75,7 @@ class model_state {
   thread_set interchangeable_ = 0;
   std::array<thread_record, thread_numbers> threads_;
   std::map<const void*, std::string> labels_;
+  std::unique_ptr<names::journal> journal_;
   std::map<std::string, bool, std::less<>> reached_ever_;  // true once a complete execution did
   std::vector<std::pair<const std::string, bool>*> reached_now_;
   std::map<void*, std::vector<std::byte>> preserved_;

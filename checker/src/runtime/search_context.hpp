@@ -58,7 +58,9 @@ class search_budget {
 
 struct search_context : search_request {
   explicit search_context(const search_request& request)
-      : search_request(request), sites(request.search.overrides), budget(request.search) {}
+      : search_request(request),
+        sites(request.search.overrides, request.search.survey),
+        budget(request.search) {}
 
   void begin_run() {
     state.begin_run();

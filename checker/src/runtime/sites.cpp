@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
+#include "runtime/names/wrappers.hpp"
 #include "runtime/symbols.hpp"
 
 namespace fencepost::detail {
@@ -47,8 +49,34 @@ std::memory_order failure_order_of(std::memory_order success) {
   return success == std::memory_order_release ? std::memory_order_relaxed : success;
 }
 
-site_table::site_table(const std::map<site_key, std::memory_order>& overrides)
-    : overrides_(overrides) {}
+site_table::site_table(const std::map<site_key, std::memory_order>& overrides, bool is_surveyed)
+    : overrides_(overrides), tells_callers_apart_(is_surveyed || !overrides.empty()) {}
+
+site site_table::with_override(site made) const {
+  if (const auto found = overrides_.find(made.key); found != overrides_.end()) {
+    made.order = without_consume(found->second);
+  }
+  made.legal = is_legal(made.order, made.key.access);
+  return made;
+}
+
+// An override of the wrapper's own line applies to each caller that has none.
+site& site_table::site_of_caller(site& wrapper) {
+  const source_place* const caller = names::caller_of_wrapper();
+  for (const auto& [known, found] : *wrapper.callers) {
+    if (known == caller) return *found;
+  }
+  site made = wrapper;
+  made.callers.reset();
+  if (caller != nullptr) {
+    made.key.name.insert(std::min(made.key.name.find("/failure"), made.key.name.size()),
+                         '@' + to_string(*caller));
+    made.use.place = *caller;
+  }
+  site& found = sites_.try_emplace(made.key, with_override(made)).first->second;
+  wrapper.callers->emplace_back(caller, &found);
+  return found;
+}
 
 site& site_table::look_up(const probe& wanted, const order_ref& written, access_kind access,
                           bool cas_failure) {
@@ -61,11 +89,12 @@ site& site_table::look_up(const probe& wanted, const order_ref& written, access_
     return *(
         found = &implied_.emplace_back(site{key, key.order, true, {false, place}, written.origin}));
   }
-  const auto override = overrides_.find(key);
-  const std::memory_order order =
-      override != overrides_.end() ? without_consume(override->second) : key.order;
-  const site fresh{key, order, is_legal(order, access), {written.named != nullptr, place}};
-  found = &sites_.try_emplace(key, fresh).first->second;
+  site fresh = with_override({key, key.order, true, {written.named != nullptr, place}});
+  if (tells_callers_apart_ && written.named == nullptr && !place.file.empty() &&
+      !is_library_file(place.file) && names::caller_of_wrapper() != nullptr) {
+    fresh.callers.emplace();
+  }
+  found = &(fresh.callers ? wrappers_ : sites_).try_emplace(key, fresh).first->second;
   return *found;
 }
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -27,6 +28,10 @@ struct site {
   order_origin origin = order_origin::written;
   bool is_reached = false;         // other than on values that were only guessed
   std::uint64_t last_counted = 0;  // the execution that use.executions last counted
+  // Of the line that has the operation. It differs from key.name only for a wrapper's caller.
+  std::string own_name = key.name;
+  // Of an unnamed site in a wrapper, if callers are told apart: the site of each that has called.
+  std::optional<std::vector<std::pair<const source_place*, site*>>> callers{};
 };
 
 // What is wrong with a site whose order is not legal.
@@ -37,7 +42,8 @@ std::memory_order failure_order_of(std::memory_order success);
 
 class site_table {
  public:
-  explicit site_table(const std::map<site_key, std::memory_order>& overrides);
+  // Telling a wrapper's callers apart takes time, and matters only to those who change orders.
+  site_table(const std::map<site_key, std::memory_order>& overrides, bool is_surveyed);
 
   // May allocate: call it inside an ordinary_heap.
   site& find(const order_ref& written, access_kind access, bool cas_failure = false) {
@@ -50,7 +56,7 @@ class site_table {
     if (cached.key != wanted) [[unlikely]] {
       cached = {wanted, &look_up(wanted, written, access, cas_failure)};
     }
-    return *cached.found;
+    return cached.found->callers ? site_of_caller(*cached.found) : *cached.found;
   }
 
   // Those whose orders were written.
@@ -68,12 +74,16 @@ class site_table {
   }
   site& look_up(const probe& wanted, const order_ref& written, access_kind access,
                 bool cas_failure);
+  site& site_of_caller(site& wrapper);
+  site with_override(site made) const;
 
   const std::map<site_key, std::memory_order>& overrides_;
+  bool tells_callers_apart_;
   std::array<slot, 256> cache_{};
   std::map<probe, site*> known_;
   std::map<site_key, site> sites_;
   std::deque<site> implied_;
+  std::map<site_key, site> wrappers_;
 };
 
 }  // namespace fencepost::detail

@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include "platform/fiber.hpp"
 #include "platform/loaded_objects.hpp"
 #include "runtime/debug_info.hpp"
+#include "runtime/large_stack.hpp"
 #include "runtime/model_memory.hpp"
 
 namespace fencepost::detail {
@@ -25,22 +25,17 @@ struct code_place {
   bool is_in_library_object = false;
   std::string function;                // of `place`
   std::vector<std::string> functions;  // each spelling of all that are inlined there
+  std::vector<source_place> users_frames;
 };
-
-bool is_library_file(std::string_view file) {
-  static constexpr std::array<std::string_view, 7> marks{
-      "/bits/gthr",      "/include/c++/",           "fencepost/checked/",
-      "fencepost/sync/", "fencepost/instrumented/", "fencepost/model.hpp",
-      "checker/src/"};
-  return std::any_of(marks.begin(), marks.end(),
-                     [&](std::string_view mark) { return file.find(mark) != file.npos; });
-}
 
 void note_frames(std::uintptr_t address, code_place& found) {
   for (code_frame& frame : frames_at(address)) {
     found.functions.push_back(std::move(frame.full_name));
     found.functions.push_back(frame.name);
-    if (frame.file.empty() || frame.line == 0 || found.users) continue;
+    if (frame.file.empty() || frame.line == 0) continue;
+    if (!is_library_file(frame.file))
+      found.users_frames.push_back({frame.file, frame.line, frame.name});
+    if (found.users) continue;
     found.users = !is_library_file(frame.file);
     if (found.place.file.empty()) found.begins_in_library = !found.users;
     for (const std::string_view header :
@@ -57,13 +52,6 @@ void note_frames(std::uintptr_t address, code_place& found) {
 bool in_system_library(std::uintptr_t address) {
   const auto object = platform::object_holding(address);
   return !object || object->belongs_to_system();
-}
-
-// Reading debug information recurses deeply, and the caller may be on a model's small stack.
-template <class Function>
-void on_large_stack(Function function) {
-  static std::array<std::byte, std::size_t{1} << 20> stack;
-  platform::call_on_stack(stack, function);
 }
 
 std::string symbol_at(std::uintptr_t address, bool with_offset) {
@@ -104,6 +92,19 @@ const code_place& place_of(std::uintptr_t return_address) {
 
 }  // namespace
 
+bool is_library_file(std::string_view file) {
+  static constexpr std::array<std::string_view, 8> marks{"/bits/gthr",
+                                                         "/include/c++/",
+                                                         "fencepost/checked/",
+                                                         "fencepost/sync/",
+                                                         "fencepost/instrumented/",
+                                                         "fencepost/model.hpp",
+                                                         "checker/src/",
+                                                         "<library>"};
+  return std::any_of(marks.begin(), marks.end(),
+                     [&](std::string_view mark) { return file.find(mark) != file.npos; });
+}
+
 source_place describe(place where) {
   const ordinary_heap scope;
   if (where.file != nullptr) return {where.file, static_cast<int>(where.line)};
@@ -124,6 +125,11 @@ source_place describe_caller() {
       },
       &found);
   return found;
+}
+
+const std::vector<source_place>& users_frames_at(std::uintptr_t return_address) {
+  const ordinary_heap scope;
+  return place_of(return_address).users_frames;
 }
 
 bool is_users_code(std::uintptr_t return_address) {
@@ -165,9 +171,11 @@ std::string name_code(std::uintptr_t return_address) {
 }
 
 std::string name_of_global(const void* address) {
-  return model_memory::contains(address)
-             ? ""
-             : symbol_at(reinterpret_cast<std::uintptr_t>(address), true);
+  if (model_memory::contains(address)) return "";
+  std::string name = symbol_at(reinterpret_cast<std::uintptr_t>(address), true);
+  constexpr std::string_view unnamed = "(anonymous namespace)::";
+  if (const std::size_t at = name.find(unnamed); at != name.npos) name.erase(at, unnamed.size());
+  return name;
 }
 
 std::uintptr_t offset_in_program(std::uintptr_t address) {

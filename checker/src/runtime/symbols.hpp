@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <fencepost/checked/operation.hpp>
 #include <fencepost/trace.hpp>
@@ -15,6 +16,12 @@ source_place describe(place where);
 
 // The same for the running thread, looking up its whole stack. Slow.
 source_place describe_caller();
+
+// Those of the functions there, inlined or not, that are the user's; innermost first.
+const std::vector<source_place>& users_frames_at(std::uintptr_t return_address);
+
+// Whether it belongs to the standard library, the seam or the checker.
+bool is_library_file(std::string_view file);
 
 // Whether describe() would find a line of the user's there.
 bool is_users_code(std::uintptr_t return_address);

@@ -9,6 +9,7 @@
 #include "instrumented/front_end.hpp"
 #include "instrumented/hooks/entry.hpp"
 #include "instrumented/reductions/retries.hpp"
+#include "instrumented/reductions/unused_results.hpp"
 #include "instrumented/threads/spinning.hpp"
 
 namespace fencepost::detail::instrumented {
@@ -49,6 +50,7 @@ atomic_outcome operate(const atomic_op& op) {
   } else if (outcome.wrote && this_execution().last_write().changed) {
     this_thread().loops.changed();
   }
+  if (this_run().context().state.is_describing()) note_if_result_is_unused(read, outcome);
   if (retries) retries->finish(outcome);
   return outcome;
 }

@@ -8,6 +8,7 @@
 #include "instrumented/machine_code/users_objects.hpp"
 #include "instrumented/memory/cut_words.hpp"
 #include "instrumented/reductions/retries.hpp"
+#include "instrumented/reductions/unused_results.hpp"
 #include "instrumented/system/call.hpp"
 #include "instrumented/threads/spinning.hpp"
 #include "platform/stack.hpp"
@@ -21,15 +22,11 @@ std::optional<exact::object_in_memory> atomic_memory::object_at(const void* addr
                                                                 value_type type) {
   if (type.kind == value_kind::mutex || type.kind == value_kind::condition ||
       is_kernel_word(address)) {
-    if (state_.is_describing()) {
-      state_.label_unless_labelled(address, name_of_global(object_of_kernel_word(address)));
-    }
     return exact::object_in_memory{type.kind};
   }
   const std::size_t size = this_thread().atomics.size;
   // Zero for the seam's checked types, which the litmus command uses.
   if (size == 0) return std::nullopt;
-  if (state_.is_describing()) state_.label_unless_labelled(address, name_of_global(address));
   if (size == atomic_hints::unknown_size) return exact::object_in_memory{value_kind::word};
   return exact::object_in_memory{
       value_kind::word, size, values_.value_of(address, size),
@@ -77,6 +74,7 @@ atomic_outcome atomic_memory::access(const atomic_call& call) {
       : is_watched && call.returns_in_register && kind != atomic_kind::wait && !marked_weak
           ? access_foreseen(op, call)
           : access_whole(op, call.size);
+  if (state_.is_describing()) note_if_result_is_unused({op, nullptr, false}, outcome);
   hints.last_address = nullptr;
   hints.races_as = 0;
   hints.last_read = outcome.value;
@@ -147,7 +145,8 @@ void atomic_memory::require_initialised(const atomic_call& call, std::uint64_t v
   if (execution_.is_speculating()) return;
   if (!this_run().facts().has_second_filling()) this_run().facts().learn_second_filling();
   execution_.fail_and_go_on(failure_kind::uninitialised,
-                            "an atomic operation reads memory that was never written", caller());
+                            "an atomic operation reads memory that was never written: {}", caller(),
+                            call.address);
 }
 
 // A latch or the like may be destroyed as soon as a wait on it returns, so the library's own notify

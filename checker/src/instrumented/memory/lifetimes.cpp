@@ -99,8 +99,8 @@ void lifetimes::check_heap(int number, std::uintptr_t at, std::uintptr_t code) {
   if (unknown == all.end()) return;
   execution_.fail_and_go_on(
       failure_kind::data_race,
-      "a thread uses a block whose allocation by another does not happen before that",
-      {nullptr, code});
+      "a thread uses a block whose allocation by another does not happen before that: {}",
+      {nullptr, code}, reinterpret_cast<const void*>(at));
 }
 
 // Zero if the thread is on a stack of the program's own making.
@@ -119,15 +119,16 @@ void lifetimes::check_stack(int number, std::uintptr_t at, std::uintptr_t code) 
   if (other.has_ended || at < stack_pointer_of(number)) {
     return execution_.fail_and_go_on(
         failure_kind::use_after_destroy,
-        "a thread uses a local variable of a function that has returned", {nullptr, code});
+        "a thread uses a local variable of a function that has returned: {}", {nullptr, code},
+        reinterpret_cast<const void*>(at));
   }
   const auto last_over = std::find_if(other.deaths.rbegin(), other.deaths.rend(),
                                       [&](const death& each) { return each.top > at; });
   if (last_over != other.deaths.rend() && !execution_.known().includes(number, last_over->step)) {
     return execution_.fail_and_go_on(failure_kind::data_race,
                                      "a thread uses a local variable of another's, and nothing "
-                                     "orders that with its function's return",
-                                     {nullptr, code});
+                                     "orders that with its function's return: {}",
+                                     {nullptr, code}, reinterpret_cast<const void*>(at));
   }
   frame_watch& frames = other.state->frames;
   frames.lowest_watched = std::min(frames.lowest_watched, at);
@@ -139,8 +140,8 @@ void lifetimes::check_thread_local(int number, std::uintptr_t at, std::uintptr_t
   owner& other = owners_[number];
   if (other.has_ended) {
     return execution_.fail_and_go_on(failure_kind::use_after_destroy,
-                                     "a thread uses a thread_local of a thread that has ended",
-                                     {nullptr, code});
+                                     "a thread uses a thread_local of a thread that has ended: {}",
+                                     {nullptr, code}, reinterpret_cast<const void*>(at));
   }
   platform::address_range& shared = other.shared_locals;
   const std::uintptr_t start = shared.size != 0 ? std::min(shared.start, at) : at;

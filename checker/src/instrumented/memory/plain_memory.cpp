@@ -55,7 +55,12 @@ inline bool plain_memory::record_quickly(const void* address, std::size_t size, 
   if (execution_.is_in_cycle()) execution_.check_allocated(address, {nullptr, code});
   const bool freed = model_memory::is_heap(address) && model_memory::is_freed(address);
   if (execution_.unjoined() == 0 && !freed) return;
-  if (state_.is_describing()) code = caller().line;
+  if (state_.is_describing()) {
+    code = caller().line;
+    if ((kind & memory_access::atomic) == 0) {
+      state_.note_plain_access(execution_.current_thread(), code, address);
+    }
+  }
   if ((kind & memory_access::writes) == 0 && promotions_.is_under_tolerated_function()) {
     kind |= memory_access::tolerated;
   }
@@ -195,8 +200,6 @@ void plain_memory::check_end_of(const void* block, std::size_t size, place where
 
 [[gnu::cold, gnu::noinline]] exact::access_report plain_memory::report_of(
     const void* address, const memory_access& access) {
-  const ordinary_heap scope;
-  state_.label_unless_labelled(address, name_of_global(address));
   return {.address = address,
           .thread = access.thread,
           .step = access.index,

@@ -57,7 +57,7 @@ class plain_memory {
   void check_alive(const void* address, std::uintptr_t code);
   void note_effects(const void* address, std::size_t size, std::uint8_t kind);
   void before_shared_write(const void* address, std::size_t size);
-  exact::access_report report_of(const void* address, const memory_access& access);
+  static exact::access_report report_of(const void* address, const memory_access& access);
   void report_race(const void* address, std::size_t size, const memory_access& earlier,
                    const memory_access& later);
 

@@ -74,24 +74,26 @@ void promotion::look_for_polling(const void* address, std::size_t size, std::uin
   if (watch.accesses % turn == 0) watch.suspect = made;
 }
 
-std::string promotion::advice_on(const memory_access& one, const memory_access& other) const {
+exact::race_advice promotion::advice_on(const memory_access& one,
+                                        const memory_access& other) const {
   const auto is_meant = [](const memory_access& access) {
     return access.has(memory_access::is_volatile | memory_access::atomic);
   };
   if (!assumes_x86() && is_meant(one) && is_meant(other) &&
       ((one.kind | other.kind) & memory_access::is_volatile) != 0) {
-    return "volatile does not make an access atomic in C++; --assume-x86 gives it the meaning that "
-           "it has on x86-64";
+    return {
+        "volatile does not make an access atomic in C++; --assume-x86 gives it the meaning that "
+        "it has on x86-64"};
   }
   const memory_access& read = one.has(memory_access::writes) ? other : one;
   if (!is_unmodified_program || read.has(memory_access::writes | memory_access::tolerated)) {
-    return "";
+    return {};
   }
   const std::string function = function_holding(read.code);
-  return fmt::format(
-      "if the read races on purpose, and a bad value is discarded, declare that "
-      "with --tolerate-races-in {}",
-      function.empty() ? "FUNCTION" : shell_word(function));
+  return {fmt::format("if the read races on purpose, and a bad value is discarded, declare that "
+                      "with --tolerate-races-in {}",
+                      function.empty() ? "FUNCTION" : shell_word(function)),
+          true};
 }
 
 }  // namespace fencepost::detail::instrumented

@@ -42,7 +42,7 @@ class promotion {
                         std::uintptr_t code);
 
   // The option that would give their race a meaning, in a sentence, or nothing.
-  std::string advice_on(const memory_access& one, const memory_access& other) const;
+  exact::race_advice advice_on(const memory_access& one, const memory_access& other) const;
 
  private:
   bool is_covered(const memory_access& one, const memory_access& other) const;
