@@ -25,4 +25,6 @@ endif()
 
 add_test(NAME known_bugs
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/known_bugs/verdicts.sh $<TARGET_FILE:fencepost>)
-set_tests_properties(known_bugs PROPERTIES LABELS models)
+add_test(NAME known_bugs.counterexamples
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/known_bugs/counterexamples.sh $<TARGET_FILE:fencepost>)
+set_tests_properties(known_bugs known_bugs.counterexamples PROPERTIES LABELS models)

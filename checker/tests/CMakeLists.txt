@@ -98,4 +98,5 @@ if(TARGET fencepost_instrumented_main)
     INSTRUMENTED_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/instrumented/fixture")
 endif()
 
+add_subdirectory(traces)
 add_subdirectory(fuzz)

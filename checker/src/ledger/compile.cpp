@@ -82,23 +82,6 @@ weakening_entry enter_weakening(const audit::weakening& tried) {
           .load_buffering_races = race_entries(tried.added_races)};
 }
 
-// Compilers evaluate f(a.get(), b.get()) in different orders. A thread's adjacent plain reads
-// commute, and no step refers to one, so they can be put in one order.
-failure with_reads_in_order(failure failed) {
-  std::vector<trace_step>& steps = failed.trace.steps;
-  for (auto first = steps.begin(); first != steps.end();) {
-    const auto last = std::find_if(first, steps.end(), [&](const trace_step& step) {
-      return step.kind != step_kind::read || step.culprit || step.thread != first->thread;
-    });
-    std::stable_sort(first, last, [&](const trace_step& a, const trace_step& b) {
-      return failed.trace.locations.at(a.location).name <
-             failed.trace.locations.at(b.location).name;
-    });
-    first = last == first ? last + 1 : last;
-  }
-  return failed;
-}
-
 std::string address_of_proofs(const audit::report& audited, const addresses& linked) {
   if (!linked.of_fencepost_ledger.empty()) return linked.of_fencepost_ledger;
   const auto placed = std::ranges::find_if(
@@ -176,8 +159,7 @@ evidence compile(const std::vector<model>& models, const detail::check_report& c
     recorded.sites.push_back(enter_site(each, models));
     for (const audit::weakening& tried : each.weakenings) {
       if (!tried.counterexample) continue;
-      compiled.counterexamples[{each.name, word_for(tried.order)}] =
-          with_reads_in_order(*tried.counterexample);
+      compiled.counterexamples[{each.name, word_for(tried.order)}] = *tried.counterexample;
     }
   }
   recorded.pages = page_names(recorded);

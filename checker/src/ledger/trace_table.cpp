@@ -17,8 +17,8 @@ std::string saw_cell(const detail::shown_step& shown) {
   std::vector<std::string> parts;
   if (shown.source != 0) {
     parts.push_back(fmt::format("step {}", shown.source));
-  } else if (detail::has_known_source(shown.step)) {
-    parts.emplace_back("initial");
+  } else if (!shown.saw.empty()) {
+    parts.push_back(shown.saw);
   }
   if (shown.step.stale) parts.emplace_back("*stale*");
   if (shown.step.synchronises) parts.emplace_back("*sync*");
@@ -46,11 +46,13 @@ std::string counterexample_text(failure failed, const std::string& model) {
   std::vector<markdown_row> rows{{"step"}};
   for (const int thread : view.threads) rows[0].push_back(detail::thread_title(thread));
   rows[0].insert(rows[0].end(), {"saw", "site"});
-  int previous = 0;
   for (const detail::shown_step& shown : view.steps) {
-    if (shown.number != previous + 1) rows.emplace_back(rows[0].size(), "...");
+    if (!shown.folded.empty()) {
+      rows.emplace_back(rows[0].size(), "");
+      rows.back()[0] = "...";
+      rows.back()[1] = "*" + shown.folded + "*";
+    }
     rows.push_back(step_cells(shown, view.threads));
-    previous = shown.number;
   }
   return fmt::format(
       "\n{}\n<details><summary>As a graph</summary>\n\n```mermaid\n{}```\n\n</details>\n",

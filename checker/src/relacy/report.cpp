@@ -87,8 +87,9 @@ void explain(failure& found, std::span<const event> events, std::span<const step
                       ? found.summary + at
                       : fmt::format("{} (thread {}{})", found.summary, found.thread, at);
   for (const trace_step& step : found.trace.steps) {
-    if (step.culprit) found.message += culprit_line(step, found.trace);
+    if (step.culprit) found.cause += culprit_line(step, found.trace);
   }
+  found.message += found.cause;
 }
 
 }  // namespace fencepost::detail::relacy

@@ -27,6 +27,16 @@ std::uintptr_t static_word_at(std::uintptr_t address) {
   return word;
 }
 
+// The user's object in a node of a library's container, and its offset there.
+std::pair<const data_type*, std::size_t> payload_of(const data_type& node) {
+  if (node.is_users_class()) return {&node, 0};
+  for (const data_member& member : node.members) {
+    const auto [found, offset] = payload_of(*member.type);
+    if (found != nullptr) return {found, member.offset + offset};
+  }
+  return {nullptr, 0};
+}
+
 }  // namespace
 
 void heap_map::walk(std::span<const variable> roots, walk_moment moment, std::uint32_t time) {
@@ -37,7 +47,11 @@ void heap_map::walk(std::span<const variable> roots, walk_moment moment, std::ui
     if (!root.is_initialised) continue;
     const bool is_static = root.address != 0 && !model_memory::contains(as_pointer(root.address));
     if (root.type->kind != data_type::form::pointer) {
-      if (root.is_users) visit({root.type, root.address, is_static});
+      if (root.is_users)
+        visit({.type = root.type,
+               .address = root.address,
+               .is_static = is_static,
+               .in_words = root.address == 0 ? &root : nullptr});
       continue;
     }
     const bool is_fixed = moment == walk_moment::threads_start && (is_static || root.is_captured);
@@ -56,6 +70,13 @@ void heap_map::walk(std::uintptr_t pointer, const data_type& type, std::uint32_t
   finish_walk();
 }
 
+heap_map::part heap_map::part_of(const part& whole, const data_type& type, std::size_t offset) {
+  part inner = whole;
+  inner.type = &type;
+  inner.address += offset;
+  return inner;
+}
+
 void heap_map::finish_walk() {
   for (; !pending_.empty() && visits_left_ > 0; pending_.pop_front()) {
     visit(part(pending_.front()));
@@ -71,19 +92,25 @@ void heap_map::visit(const part& found) {
   if (type.kind == data_type::form::array) {
     const std::size_t size = std::min(type.size, most_elements_walked * type.element->size);
     for (std::size_t offset = 0; offset < size; offset += type.element->size) {
-      visit({type.element, found.address + offset, found.is_static, found.inside, found.is_fixed});
+      visit(part_of(found, *type.element, offset));
     }
     return;
   }
-  const std::uintptr_t value =
-      found.is_static ? static_word_at(found.address) : word_at(found.address).value_or(0);
+  const variable* const apart = found.in_words;
+  if (apart != nullptr && !apart->words.contains(found.address)) return;
+  const std::uintptr_t value = apart != nullptr  ? apart->words.at(found.address)
+                               : found.is_static ? static_word_at(found.address)
+                                                 : word_at(found.address).value_or(0);
   const data_type* const target = value != 0 ? type.target() : nullptr;
   if (target == nullptr) return;
   const bool owns = found.inside == holding::object || found.inside == holding::array;
-  const bool is_lasting = (owns || found.is_fixed || !target->is_users_class()) &&
-                          found.inside != holding::view && !type.is_reference &&
-                          may_own(found.address, *target);
-  follow(found, value, {.address = found.address, .is_lasting = is_lasting});
+  const bool is_lasting =
+      (owns || found.is_fixed || !target->is_users_class()) && found.inside != holding::view &&
+      !type.is_reference &&
+      (apart != nullptr ? moment_ == walk_moment::threads_start : may_own(found.address, *target));
+  owner by{.address = apart != nullptr ? 0 : found.address, .is_lasting = is_lasting};
+  if (apart != nullptr) by.name = apart->name + path_to(*apart->type, found.address, {}).text;
+  follow(found, value, std::move(by));
 }
 
 void heap_map::visit_members(const part& found) {
@@ -101,8 +128,10 @@ void heap_map::visit_members(const part& found) {
   }
   for (const data_member& member : type.members) {
     if (member.name == "_M_finish" || member.name == "_M_end_of_storage") continue;
-    const holding as = member.name == "_M_pi" ? holding::object : inside;
-    visit({member.type, found.address + member.offset, found.is_static, as, member.is_const});
+    part inner = part_of(found, *member.type, member.offset);
+    inner.inside = member.name == "_M_pi" ? holding::object : inside;
+    inner.is_fixed = member.is_const;
+    visit(inner);
   }
 }
 
@@ -120,11 +149,18 @@ void heap_map::follow(const part& pointer, std::uintptr_t value, owner by) {
   const bool owns = pointer.inside == holding::object || pointer.inside == holding::array;
   // Outside the model's heap, only a global's containers are sure to point to something.
   if (value == 0 || (!is_in_model && !(pointer.is_static && (owns || by.is_lasting)))) return;
-  const data_type* const target = pointer.type->target();
+  const data_type* target = pointer.type->target();
   if (target == nullptr || target->size == 0) return;
   if (model_memory::is_stack(as_pointer(value))) {
     if (on_stacks_.emplace(value, target).second) pending_.push_back({target, value});
     return;
+  }
+  if (target->is_librarys && target->name.starts_with('_') && target->name != "_Sp_counted_base") {
+    const auto [payload, offset] = payload_of(*target);
+    if (payload == nullptr) return;
+    target = payload;
+    value += offset;
+    by = {};
   }
   std::size_t room = target->size;
   if (is_in_model) {
@@ -167,6 +203,8 @@ heap_object* heap_map::add(heap_object found) {
     if (known->start != found.start) return nullptr;
     if (known->type->name == found.type->name && known->type->size == found.type->size) {
       known->size = std::max(known->size, found.size);
+      objects.erase(objects.upper_bound(known->start),
+                    objects.lower_bound(known->start + known->size));
       known->is_array = known->is_array || found.is_array;
       return known;
     }

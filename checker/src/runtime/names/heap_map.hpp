@@ -62,8 +62,11 @@ class heap_map {
     bool is_static = false;  // it lies in a global, and can be read
     holding inside = holding::nothing;
     bool is_fixed = false;  // a pointer that is not expected to change
+    const variable* in_words =
+        nullptr;  // if it is not in memory; `address` is then its offset there
   };
 
+  static part part_of(const part& whole, const data_type& type, std::size_t offset);
   void finish_walk();
   void visit(const part& found);
   void visit_members(const part& found);

@@ -155,7 +155,8 @@ void journal::walk_once_more() {
   const std::vector<variable> none;
   const auto& latest = stacks.empty() ? std::nullopt : stacks_[stacks.back().second].variables;
   for (const variable& each : shared_variables_) {
-    if (std::ranges::count(latest ? *latest : none, each.address, &variable::address) != 0) {
+    if (each.address != 0 &&
+        std::ranges::count(latest ? *latest : none, each.address, &variable::address) != 0) {
       roots.push_back(each);
     }
   }

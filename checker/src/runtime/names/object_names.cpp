@@ -47,8 +47,8 @@ int object_names::number_among(const std::string& name, std::uintptr_t start) {
   return known.try_emplace(start, static_cast<int>(known.size()) + 1).first->second;
 }
 
-std::string object_names::distinct(const std::string& name, std::uintptr_t start) {
-  const int number = number_among(name, start);
+std::string object_names::distinct(const std::string& name, const char* as, std::uintptr_t start) {
+  const int number = number_among(fmt::format("{} {}", as, name), start);
   return number == 1 ? name : fmt::format("{}#{}", name, number);
 }
 
@@ -65,10 +65,11 @@ std::pair<std::string, bool> object_names::name_of(const heap_object& object, in
     if (std::ranges::count(name.first, '>') >= most_owners) name.first.clear();
   }
   if (name.first.empty()) {
-    const std::string type = object.type->name.empty() ? "object" : object.type->name;
+    std::string type = object.type->name.empty() ? "object" : object.type->name;
+    if (type == "_Sp_counted_base") type = "shared_ptr";
     name = {fmt::format("{}#{}", type, number_among(type, object.start)), false};
   } else if (!object.type->name.starts_with("_Sp_counted")) {  // a shared_ptr owns two objects
-    name.first = distinct(name.first, object.start);
+    name.first = distinct(name.first, "target", object.start);
   }
   return heap_names_.try_emplace(object.start, name).first->second;
 }
@@ -90,7 +91,8 @@ std::optional<object_names::expression> object_names::find(std::uintptr_t addres
   const std::string name =
       held.thread == 0 ? found.name : fmt::format("{}@T{}", found.name, held.thread);
   return expression{
-      distinct(name, start), held.is_target && !found.type->is_reference,
+      distinct(name, held.is_target ? "target" : "variable", start),
+      held.is_target && !found.type->is_reference,
       path_to(held.is_target ? *found.type->target() : *found.type, address - start, wanted)};
 }
 

@@ -47,7 +47,7 @@ class object_names {
   std::string describe(std::uintptr_t address, const char* noun);
   // Counts from 1 the things that are called so, in the order in which they are asked for.
   int number_among(const std::string& name, std::uintptr_t start);
-  std::string distinct(const std::string& name, std::uintptr_t start);
+  std::string distinct(const std::string& name, const char* as, std::uintptr_t start);
 
   journal& notes_;
   std::map<std::string, std::map<std::uintptr_t, int>> numbers_;

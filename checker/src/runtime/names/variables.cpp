@@ -1,5 +1,6 @@
 #include "runtime/names/variables.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <span>
 #include <string_view>
@@ -134,15 +135,35 @@ std::optional<evaluated> evaluate(expression steps, const platform::stack_frame&
   return top ? std::optional(evaluated{*top, is_address}) : std::nullopt;
 }
 
+std::map<std::size_t, std::uintptr_t> words_in(expression steps, const platform::stack_frame& frame,
+                                               std::optional<std::uintptr_t> frame_base) {
+  std::map<std::size_t, std::uintptr_t> words;
+  for (std::size_t offset = 0; !steps.empty();) {
+    const auto end = std::ranges::find(steps, DW_OP_piece, &Dwarf_Op::atom);
+    if (const auto piece = evaluate({steps.begin(), end}, frame, frame_base)) {
+      words[offset] = piece->is_address ? word_at(piece->bits).value_or(0) : piece->bits;
+    }
+    if (end == steps.end()) break;
+    offset += end->number;
+    steps = {end + 1, steps.end()};
+  }
+  return words;
+}
+
 }  // namespace
 
 void add_variables(const platform::stack_frame& frame, std::vector<variable>& found) {
   const code_variables& declared = variables_at(frame.return_address);
   const std::optional<evaluated> base = evaluate(declared.frame_base, frame, std::nullopt);
+  const auto frame_base = base ? std::optional(base->bits) : std::nullopt;
   for (const auto& [each, where] : declared.in_scope) {
-    const auto placed = evaluate(where, frame, base ? std::optional(base->bits) : std::nullopt);
+    const auto placed = evaluate(where, frame, frame_base);
     const bool is_pointer = each.type->kind == data_type::form::pointer;
-    if (!placed || (!placed->is_address && !is_pointer)) continue;
+    if (!placed || (!placed->is_address && !is_pointer)) {
+      if (!is_pointer && each.type->has_pointers)
+        found.emplace_back(each).words = words_in(where, frame, frame_base);
+      continue;
+    }
     variable& added = found.emplace_back(each);
     if (placed->is_address) added.address = placed->bits;
     if (is_pointer) added.value = placed->is_address ? word_at(placed->bits) : placed->bits;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,9 +19,11 @@ struct variable {
   const data_type* type = nullptr;
   std::uintptr_t address = 0;             // zero if it is not in memory
   std::optional<std::uintptr_t> value{};  // of a pointer, if it is known
-  bool is_users = true;                   // not of a library's function
-  bool is_initialised = true;             // its frame has come past its declaration
-  bool is_captured = false;               // by a lambda
+  // Of an object that the compiler has taken apart: the words that are known, by their offsets.
+  std::map<std::size_t, std::uintptr_t> words{};
+  bool is_users = true;        // not of a library's function
+  bool is_initialised = true;  // its frame has come past its declaration
+  bool is_captured = false;    // by a lambda
 };
 
 // Those in scope, outermost first.
