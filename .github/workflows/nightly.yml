@@ -54,7 +54,7 @@ jobs:
     timeout-minutes: 90
     container:
       image: debian:12
-      # Allows setarch, without which ASan can crash at start-up: see docs/ci.md.
+      # Allows setarch, without which ASan can crash at start-up: see docs/stress.md.
       options: --security-opt seccomp=unconfined
     steps:
       - uses: actions/checkout@v7
