@@ -129,8 +129,8 @@ FENCEPOST_MODEL(events, large_event_keeps_its_place, .must_reach = {"up to the l
   check(out.finish() == "aBCDe", "the writer's order is kept");
 }
 
-FENCEPOST_MODEL(events, delivered_or_counted, .must_reach = {"lost", "none lost"},
-                .spurious = 0, .check_leaks = true,
+FENCEPOST_MODEL(events, delivered_or_counted, .must_reach = {"lost", "none lost"}, .spurious = 0,
+                .check_leaks = true,
                 .claim = "With a full backlog, an event arrives once or is counted as lost.") {
   tape out(1, 1, 1);
   event_writer writer(out.stream);

@@ -53,5 +53,6 @@ add_library(shipping_samples OBJECT EXCLUDE_FROM_ALL
   operations.cpp counter.cpp own_models/models.cpp own_test_suite/models.cpp
   own_test_suite/tests.cpp own_ledger/models.cpp without_exceptions.cpp
   primitives_only/main.cpp ${PROJECT_SOURCE_DIR}/examples/ring/models.cpp)
+set_source_files_properties(without_exceptions.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 fencepost_own_code(shipping_samples 0)
 target_link_libraries(shipping_samples PRIVATE fencepost::checker GTest::gtest)

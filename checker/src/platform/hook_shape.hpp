@@ -25,7 +25,7 @@ struct hook_shape {
 };
 
 // The sanitizer's names say what its hooks do.
-consteval hook_shape shape_by_name(std::string_view name) {
+constexpr hook_shape shape_by_name(std::string_view name) {
   const auto has = [&](std::string_view part) { return name.find(part) != name.npos; };
   if (name == "sched_yield") return {hook_role::idle};
   if (name == "fencepost_wait_for_change") return {hook_role::waits};

@@ -34,8 +34,8 @@ class prove : public in_scratch_directory {
 TEST_F(prove, records_claims_bounds_partners_and_counterexamples) {
   ASSERT_EQ(write().status, 0);
   const std::string page = files().at("project.md");
-  for (const char* part : {"| A receiver sees the payload. | 2 threads, 1 spurious failure per "
-                           "thread | exhausted under rc11-lb | exhausted |",
+  for (const char* part : {("| A receiver sees the payload. | 2 threads, 1 spurious failure per "
+                            "thread | exhausted under rc11-lb | exhausted |"),
                            "<a id=\"site-project.send\">",
                            "It releases to [`project.receive`](#site-project.receive).",
                            "> `project.send` must be release: with relaxed, [`project.delivers`]",

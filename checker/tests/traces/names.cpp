@@ -7,14 +7,14 @@
 #include <fencepost/model.hpp>
 #include <fencepost/padded.hpp>
 
+#include "relaxed.hpp"
+
 namespace {
 
 using fencepost::atomic;
 using fencepost::cell;
 using fencepost::check;
 using fencepost::parallel;
-
-constexpr auto relaxed = std::memory_order_relaxed;
 
 struct parcel {
   cell<int> height{0};

@@ -3,14 +3,14 @@
 
 #include <fencepost/model.hpp>
 
+#include "relaxed.hpp"
+
 namespace {
 
 using fencepost::atomic;
 using fencepost::cell;
 using fencepost::check;
 using fencepost::parallel;
-
-constexpr auto relaxed = std::memory_order_relaxed;
 
 int load_acquire(const atomic<int>& word) { return word.load(std::memory_order_acquire); }
 void store_release(atomic<int>& word) { word.store(1, std::memory_order_release); }

@@ -5,13 +5,13 @@
 
 #include <fencepost/model.hpp>
 
+#include "relaxed.hpp"
+
 extern "C" void pass_message_in_c();
 
 namespace {
 
 using fencepost::parallel;
-
-constexpr auto relaxed = std::memory_order_relaxed;
 
 struct account {
   std::mutex lock;

@@ -43,7 +43,7 @@ std::shared_ptr<bounded_spins::loop> bounded_spins::unroll(const hooked_read& re
   loop_watch& loops = this_thread().loops;
   const loop_watch::visit& now = loops.visits().back();
   platform::thread_copy thread(loops.thread_at(now));
-  const auto made =
+  auto made =
       std::make_shared<loop>(loop{thread.view().return_address(), std::make_shared<stage>(), {}});
   std::vector<platform::thread_copy> threads;
   for (std::uint64_t state = loops.state_at(now);

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <atomic>
+
+inline constexpr auto relaxed = std::memory_order_relaxed;
