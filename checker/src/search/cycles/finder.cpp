@@ -55,8 +55,9 @@ core_finder::progress core_finder::look_at(const event& write, runner& model) {
       if (offered_.insert(identity_of(other)).second) proposed_.push_back(std::move(other));
     }
     if (!settled) continue;
-    propose_variations(*settled, tree_.spurious_limit(), proposed_);
     const std::uint64_t identity = identity_of(*settled);
+    if (marks_.merge(*settled, identity))
+      propose_variations(*settled, tree_.spurious_limit(), proposed_);
     if (!settled_.insert(identity).second || !judge().ground(*settled, model)) continue;
     if (!found_.add(identity, encode(*settled, reader_of_core::this_process))) {
       return progress::out_of_room;

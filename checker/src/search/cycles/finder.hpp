@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "search/cycles/judge.hpp"
+#include "search/cycles/variations.hpp"
 #include "search/strategy.hpp"
 
 namespace fencepost::detail::exact {
@@ -57,6 +58,7 @@ class core_finder {
   std::unordered_set<std::uint64_t> tried_;    // by identity_with_values()
   std::unordered_set<std::uint64_t> settled_;  // by identity_of()
   std::unordered_set<std::uint64_t> offered_;  // the judge's alternatives, by identity_of()
+  variation_marks marks_;
   std::uint64_t identity_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "search/cycles/variations.hpp"
 
+#include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "search/cycles/shape.hpp"
@@ -130,6 +132,23 @@ void note_synchronisation(core& unmoved) {
   for (int index = 0; index < unmoved.size(); ++index) {
     unmoved[index].had_acquired_from = acquired_from(unmoved, index);
   }
+}
+
+bool variation_marks::merge(core& settled, std::uint64_t identity) {
+  std::vector<int> order(settled.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int index) { return std::pair(settled[index].thread, index); });
+  auto [entry, has_grown] = known_.try_emplace(identity, order.size());
+  for (std::size_t at = 0; at < order.size(); ++at) {
+    core_step& step = settled[order[at]];
+    marks& known = entry->second.at(at);
+    step.is_extra = step.is_extra || known.is_extra;
+    step.may_fail_anew = step.may_fail_anew || known.may_fail_anew;
+    step.had_acquired_from |= known.had_acquired_from;
+    const marks merged{step.is_extra, step.may_fail_anew, step.had_acquired_from};
+    if (std::exchange(known, merged) != merged) has_grown = true;
+  }
+  return has_grown;
 }
 
 void propose_variations(const core& settled, std::uint32_t spurious_limit,
