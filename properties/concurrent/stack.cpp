@@ -141,7 +141,15 @@ fencepost::any_specification recycling_stack_calls() {
   return spec;
 }
 
-const scenario_property stack_property("stack", stack_calls, 3, {.shape = {.parallel_calls = 4}});
+// Three threads, spurious failures and load buffering together cost minutes for one scenario, so
+// each of these has two of them. The models have all three.
+const scenario_property stack_property("stack", stack_calls, 3,
+                                       {.shape = {.parallel_calls = 4}, .model = {.spurious = 0}});
+const scenario_property spurious_property("stack_of_two_threads", stack_calls, 3,
+                                          {.shape = {.threads = 2, .parallel_calls = 4}});
+const scenario_property acyclic_property("stack_under_rc11", stack_calls, 3,
+                                         {.shape = {.parallel_calls = 4},
+                                          .model = {.memory_model = "rc11"}});
 const scenario_property recycling_property("recycling_stack", recycling_stack_calls, 20,
                                            {.shape = {.threads = 2},
                                             .model = {.must_reach = {"recycled"}, .spurious = 0}});
