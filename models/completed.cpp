@@ -175,5 +175,9 @@ FENCEPOST_MODEL(
   entry_queue shared;
   fencepost::mutator_log<int> log(shared.queue, shared.buffers);
   log.log(1);
-  parallel([&] { log.log(2); }, [&] { log.flush(); });
+  parallel([&] { log.log(2); },
+           [&] {
+             log.flush();
+             shared.sum_of_rest();
+           });
 }

@@ -5,6 +5,8 @@ source "$(dirname "$0")/common.sh"
 # A repository of the sources as they are now, committed or not.
 git init --quiet --initial-branch=main upstream
 cp -r "$SOURCE"/{CMakeLists.txt,checker,cmake,primitives} upstream
+mkdir upstream/docs
+cp -r "$SOURCE/docs/proofs" upstream/docs
 git -C upstream add --all
 git -C upstream -c user.name=test -c user.email= -c commit.gpgsign=false commit --quiet -m Sources
 url=file://$PWD/upstream

@@ -16,9 +16,9 @@ expect 0 '^fencepost fencepost-c.. fencepost-cc fencepost-inspect $' programs fu
 
 # They take minutes to compile, and have been compiled from these files already.
 mkdir -p full/bin
-cp "$BUILD"/bin/fencepost{,-cc,-c++,-inspect} full/bin
+cp "$BUILD"/bin/fencepost{,-inspect} full/bin
 "$CMAKE" --install full --prefix installed --component Unspecified
-expect 0 '^fencepost fencepost-c.. fencepost-cc fencepost-inspect $' ls installed/bin
+expect 0 '^fencepost fencepost-inspect $' ls installed/bin
 expect 0 '^fencepost [0-9]' installed/bin/fencepost --version
 expect 0 '^fencepost-inspect [0-9]' installed/bin/fencepost-inspect --version
 
@@ -27,7 +27,8 @@ expect 0 'fencepost-inspect is left out.*libelf-dev' \
 expect 0 '^fencepost fencepost-c.. fencepost-cc $' programs no_elfutils
 
 configure_itself full -DFENCEPOST_BUILD_PROGRAMS=OFF
-[[ -z $(programs full) ]] || fail "it builds programs that were turned off"
+# The compiler wrappers are part of the checker.
+expect 0 '^fencepost-c.. fencepost-cc $' programs full
 
 configure_bare ../.. bare -DFENCEPOST_BUILD_CHECKER=OFF -DFENCEPOST_BUILD_TESTS=OFF \
   -DCMAKE_DISABLE_FIND_PACKAGE_{GTest,rapidcheck,PkgConfig}=ON

@@ -10,8 +10,8 @@ holds ./t -c exit
 expect 0 'exhausted.*still waiting' ./t -c left_waiting
 expect 1 'deadlock' ./t -c deadlock
 expect 1 'data-race.*behaviours\.cpp' ./t -c destructor
-expect 1 'check: .*main returned 4.*printed: \| count is 1 \| and that is all [^|]*FAILED' ./t -c lost
-expect 1 'check: .*exit with 5' ./t -c lost_exit
+expect 1 'check failed: .*main returned 4.*printed: \| count is 1 \| and that is all [^|]*FAILED' ./t -c lost
+expect 1 'check failed: .*exit with 5' ./t -c lost_exit
 expect 3 'started before the test began' env EARLY_THREAD=1 ./t
 expect 3 'time limit.*fewer threads' with '--time-limit 0.2' ./t -c long
 

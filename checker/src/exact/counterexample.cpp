@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "runtime/sites.hpp"
 #include "runtime/symbols.hpp"
+#include "runtime/thread_title.hpp"
 #include "runtime/trace_builder.hpp"
 
 namespace fencepost::detail::exact {
@@ -60,7 +60,7 @@ class wording {
       if (found_.subject != nullptr) summary.replace(summary.find("{}"), 2, traced_.subject);
       if (!places_) return summary;
       if (found_.kind == failure_kind::leak) return summary + at(found_.where);
-      return fmt::format("{} (thread {}{})", summary, found_.thread, at(found_.where));
+      return fmt::format("{} ({}{})", summary, thread_title(found_.thread), at(found_.where));
     }
     const std::string& name = name_of_location(traced_.shown.steps[traced_.access]);
     if (found_.kind == failure_kind::data_race) return race(name);
@@ -120,7 +120,7 @@ class wording {
     const auto* recorded = std::get_if<const event*>(&cited);
     const site* used = recorded != nullptr ? (*recorded)->applied_site() : nullptr;
     const bool named = used != nullptr && used->use.named;
-    return fmt::format("thread {}'s {}{}{}", shown.thread, noun_for(shown),
+    return fmt::format("{}'s {}{}{}", thread_title(shown.thread), noun_for(shown),
                        named ? fmt::format(" ({})", shown.site) : "", at(shown.place));
   }
 
@@ -130,8 +130,8 @@ class wording {
 
   std::string race(const std::string& name) const {
     if (traced_.other < 0) {
-      return fmt::format("{} of {} does not happen before thread {} frees its memory{}", access(),
-                         name, found_.thread, at(found_.where));
+      return fmt::format("{} of {} does not happen before {} frees its memory{}", access(), name,
+                         thread_title(found_.thread), at(found_.where));
     }
     return fmt::format("{} and {} race on {}: neither happens before the other", other(), access(),
                        name);
@@ -142,19 +142,20 @@ class wording {
     for (const waiter& each : found_.waiters) {
       if (!said.empty()) said += '\n';
       if (each.spinning) {
-        said += fmt::format("thread {} spins for ever{}: no write will change what it reads",
-                            each.thread, at(describe(each.where)));
+        said += fmt::format("{} spins for ever{}: no write will change what it reads",
+                            thread_title(each.thread), at(describe(each.where)));
       } else if (each.at->op == operation::lock) {
-        said += fmt::format("thread {} waits for ever to lock {}{}, which thread {} holds",
-                            each.thread, name_of_location(step(*each.at)), at(step(*each.at).place),
-                            each.at->source->thread);
+        said += fmt::format("{} waits for ever to lock {}{}, which {} holds",
+                            thread_title(each.thread), name_of_location(step(*each.at)),
+                            at(step(*each.at).place), thread_title(each.at->source->thread));
       } else if (each.at->op == operation::library_call) {
-        said +=
-            fmt::format("thread {} waits for ever to {} {}{}", each.thread, step(*each.at).detail,
-                        name_of_location(step(*each.at)), at(step(*each.at).place));
+        said += fmt::format("{} waits for ever to {} {}{}", thread_title(each.thread),
+                            step(*each.at).detail, name_of_location(step(*each.at)),
+                            at(step(*each.at).place));
       } else {
-        said += fmt::format("thread {} waits for ever on {}{}: no notify will wake it", each.thread,
-                            name_of_location(step(*each.at)), at(step(*each.at).place));
+        said += fmt::format("{} waits for ever on {}{}: no notify will wake it",
+                            thread_title(each.thread), name_of_location(step(*each.at)),
+                            at(step(*each.at).place));
       }
     }
     return said;
@@ -176,21 +177,10 @@ void mark_gaps(traced_execution& traced) {
   }
 }
 
-// Whether the reader first loaded an atomic that the writer uses too, as a seqlock's reader does,
-// and no stronger order would have helped.
-bool looks_optimistic(const finding& found, const traced_execution& traced) {
+// Not if a stronger order would have helped, or if both threads ran the same line, as in `n += 1`.
+bool may_be_deliberate(const finding& found, const traced_execution& traced) {
   if (found.link != nullptr || traced.other < 0) return false;
-  const std::vector<trace_step>& steps = traced.shown.steps;
-  const int read = steps[traced.other].kind == step_kind::read ? traced.other : traced.access;
-  const int reader = steps[read].thread;
-  std::set<int> loaded;
-  for (int index = 0; index < read; ++index) {
-    const trace_step& step = steps[index];
-    if (step.thread == reader && step.kind == step_kind::load) loaded.insert(step.location);
-  }
-  return std::ranges::any_of(steps, [&](const trace_step& step) {
-    return step.thread != reader && step.order && loaded.contains(step.location);
-  });
+  return traced.shown.steps[traced.access].place != traced.shown.steps[traced.other].place;
 }
 
 }  // namespace
@@ -208,7 +198,7 @@ failure describe_failure(const finding& found, const run_view& run) {
                     .races_with_free = found.kind == failure_kind::data_race && traced.other < 0,
                     .cause = cause};
   if (!found.advice.text.empty() &&
-      (!found.advice.is_for_optimistic_read || looks_optimistic(found, traced))) {
+      (!found.advice.is_for_deliberate_race || may_be_deliberate(found, traced))) {
     described.message += '\n' + found.advice.text;
   }
   const auto blame = [&](int index) {

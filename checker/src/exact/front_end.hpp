@@ -112,7 +112,7 @@ struct access_report {
 struct race_advice {
   std::string text{};
   // It is for a read that races on purpose, and so is left out where the race looks ordinary.
-  bool is_for_optimistic_read = false;
+  bool is_for_deliberate_race = false;
 };
 
 struct completed_write {

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "runtime/symbols.hpp"
+#include "runtime/thread_title.hpp"
 #include "runtime/trace_builder.hpp"
 
 namespace fencepost::detail::relacy {
@@ -44,7 +45,7 @@ trace_step spell(const event& raw, const traced_access& access, trace_builder& b
 std::string culprit_line(const trace_step& step, const trace& whole) {
   const std::string target =
       step.location < 0 ? "" : fmt::format(" of {}", whole.locations[step.location].name);
-  return fmt::format("\n  thread {}: {}{} at {}", step.thread, noun_for(step.kind), target,
+  return fmt::format("\n  {}: {}{} at {}", thread_title(step.thread), noun_for(step.kind), target,
                      to_string(step.place));
 }
 
@@ -85,7 +86,7 @@ void explain(failure& found, std::span<const event> events, std::span<const step
   const std::string at = found.place.file.empty() ? "" : " at " + to_string(found.place);
   found.message = found.kind == failure_kind::leak
                       ? found.summary + at
-                      : fmt::format("{} (thread {}{})", found.summary, found.thread, at);
+                      : fmt::format("{} ({}{})", found.summary, thread_title(found.thread), at);
   for (const trace_step& step : found.trace.steps) {
     if (step.culprit) found.cause += culprit_line(step, found.trace);
   }

@@ -85,11 +85,11 @@ std::string key_to_marks(const trace_view& view) {
   explain([](const shown_step& shown) { return shown.step.culprit; },
           "!: the failure is about this step");
   explain([](const shown_step& shown) { return shown.step.stale; },
-          "STALE: a newer write stands above it");
+          "STALE: it misses a newer write higher in the table");
   explain([](const shown_step& shown) { return shown.step.synchronises; },
           "sync: it acquired a release");
   explain([](const shown_step& shown) { return shown.overtakes != 0; },
-          "OVERTAKES: it took effect before that earlier read");
+          "OVERTAKES: it follows that step in the source, but took effect first");
   return meanings.empty() ? "" : fmt::format("  ({})\n", fmt::join(meanings, "; "));
 }
 

@@ -240,10 +240,6 @@ trace_view view_of(const failure& failed, const report_options& options) {
   return view;
 }
 
-std::string thread_title(int thread) {
-  return thread == 0 ? "main" : fmt::format("thread {}", thread);
-}
-
 std::string headline(const failure& failed, const report_options& options) {
   std::string said = options.places ? failed.message : failed.summary;
   // The sentence that ends the trace says the same.

@@ -6,6 +6,8 @@
 
 #include <fencepost/report.hpp>
 
+#include "runtime/thread_title.hpp"
+
 namespace fencepost::detail {
 
 // The strings hold the user's text as it is: each format escapes them.
@@ -39,7 +41,6 @@ struct trace_view {
 
 trace_view view_of(const failure& failed, const report_options& options);
 
-std::string thread_title(int thread);  // "main", "thread 1"
 // "data-race: ..." or "check failed: ...", perhaps of several lines.
 std::string headline(const failure& failed, const report_options& options);
 

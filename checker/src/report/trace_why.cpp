@@ -151,7 +151,7 @@ class explainer {
         if (story_.position[step.overtakes] < 0) continue;
         said.push_back(fmt::format(
             "{} takes effect before its earlier {} of {} ({}), because the {} does not release "
-            "and the {} does not acquire",
+            "and the {} does not acquire (either would prevent it)",
             in_full(index), noun_for(edges_[step.overtakes]), name(step.overtakes),
             number(step.overtakes), noun_for(step), noun_for(edges_[step.overtakes])));
       }
@@ -230,8 +230,9 @@ class explainer {
     std::erase(gaps, "");
     if (gaps.empty()) return "";
     return fmt::format(
-        ", while {} misses {}; only seq_cst forbids that, and no seq_cst fence stands {}",
-        in_full(*partner), brief(unseen), fmt::join(gaps, " or "));
+        ", and {} does not see {} either; forbidding that takes seq_cst orders, or a seq_cst "
+        "fence {}",
+        in_full(*partner), brief(unseen), fmt::join(gaps, " and another "));
   }
 
   std::string stale_read() const {

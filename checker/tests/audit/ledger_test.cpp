@@ -202,9 +202,9 @@ TEST_F(prove, check_fails_when_an_order_changes) {
   EXPECT_THAT(run.out, HasSubstr("project.send is relaxed, but release in the ledger"));
 }
 
-TEST_F(prove, ignores_the_order_of_adjacent_plain_reads) {
+TEST_F(prove, ignores_plain_reads_that_do_not_bear_on_a_failure) {
   write();
-  EXPECT_THAT(files().at("project.md"), HasSubstr("read c2"));
+  EXPECT_THAT(files().at("project.md"), Not(HasSubstr("read settings")));
   EXPECT_EQ(confirm("reorder").status, 0);
 }
 

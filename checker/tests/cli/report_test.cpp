@@ -137,12 +137,11 @@ TEST(snapshot, of_a_cycle) {
   expect_snapshot("cycle.mmd", to_mermaid(overtaken_load()));
 }
 
-TEST(counterexample, keeps_its_cycle_when_it_is_cut) {
+TEST(counterexample, keeps_its_cycle_among_many_unrelated_steps) {
   EXPECT_THAT(to_text(overtaken_load(99)),
-              AllOf(HasSubstr("left out"), HasSubstr("OVERTAKES #401"), HasSubstr("load y: 1"),
-                    HasSubstr("store x = 1"), HasSubstr("#301, passed by #101")));
-  EXPECT_THAT(to_dot(overtaken_load(99)),
-              AllOf(HasSubstr("s401 -> s101"), Not(HasSubstr("s101 -> s401"))));
+              AllOf(Not(HasSubstr("store z")), HasSubstr("OVERTAKES #4"), HasSubstr("load y: 1"),
+                    HasSubstr("store x = 1"), HasSubstr("#3, passed by #1")));
+  EXPECT_THAT(to_dot(overtaken_load(99)), AllOf(HasSubstr("s4 -> s1"), Not(HasSubstr("s1 -> s4"))));
 }
 
 TEST(counterexample, lists_in_json_what_overtook_what) {
@@ -229,7 +228,7 @@ TEST(holds, succeeds_only_if_the_search_showed_something) {
 TEST(holds, prints_the_trace) {
   const testing::AssertionResult raced = holds(racing_writes);
   EXPECT_FALSE(raced);
-  EXPECT_THAT(raced.message(), AllOf(HasSubstr("data-race"), HasSubstr("write c1 = 2"),
+  EXPECT_THAT(raced.message(), AllOf(HasSubstr("data-race"), HasSubstr("write shared = 2"),
                                      HasSubstr("report_test.cpp:")));
 }
 

@@ -104,8 +104,8 @@ TEST(text_output, marks_a_stale_read_and_gives_the_replay_command) {
   for (const char* engine : {"rc11", "relacy"}) {
     EXPECT_THAT(
         run({"check", "bad.stale_read", "--engine", engine}).out,
-        AllOf(HasSubstr("check: data follows the flag"),
-              ContainsRegex("load a1: 0 .relaxed. +initial STALE +ordinary.cpp:"),
+        AllOf(HasSubstr("check failed: data follows the flag"),
+              ContainsRegex("load data: 0 .relaxed. +initial STALE +ordinary.cpp:"),
               ContainsRegex("cli_fixture'? replay fp1-"), EndsWith("FAILED: bad.stale_read\n")));
   }
 }

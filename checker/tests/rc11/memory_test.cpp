@@ -31,8 +31,9 @@ TEST(races, name_both_accesses_and_the_read_that_failed_to_synchronise) {
   ASSERT_TRUE(found.failure);
   EXPECT_EQ(found.failure->summary,
             "thread 1's plain write and thread 2's plain read race on payload: neither happens "
-            "before the other\nthread 2's relaxed load reads from thread 1's release store, but "
-            "does not synchronise with it: the read does not acquire");
+            "before the other");
+  EXPECT_NE(found.failure->message.find("does not synchronise with it: the read does not acquire"),
+            std::string::npos);
 }
 
 TEST(races, a_slot_reused_without_synchronisation) {

@@ -89,7 +89,7 @@ FENCEPOST_MODEL(steps, set_up_and_repeats) {
            [&] { check(level.load(relaxed) != 20, "the level stays low"); });
 }
 
-// shows: no seq_cst fence stands between #1 and #2.
+// shows: or a seq_cst fence between #1 and #2.
 FENCEPOST_MODEL(steps, one_fence_missing) {
   atomic<int> mine{0};
   atomic<int> yours{0};

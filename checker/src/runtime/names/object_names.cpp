@@ -8,6 +8,7 @@
 #include "runtime/arena.hpp"
 #include "runtime/model_memory.hpp"
 #include "runtime/symbols.hpp"
+#include "runtime/thread_title.hpp"
 
 namespace fencepost::detail::names {
 namespace {
@@ -119,8 +120,7 @@ std::string object_names::describe(std::uintptr_t address, const char* noun) {
   const int number = number_among(fmt::format("<{}>", noun), address);
   if (!model_memory::is_stack(byte)) return said = fmt::format("<{} {}>", noun, number);
   const int thread = model_memory::thread_holding(byte);
-  return said = fmt::format("<{} {} of {}>", noun, number,
-                            thread == 0 ? "main" : fmt::format("thread {}", thread));
+  return said = fmt::format("<{} {} of {}>", noun, number, thread_title(thread));
 }
 
 named_bytes object_names::location(std::uintptr_t address, std::size_t size, std::uint32_t time,
