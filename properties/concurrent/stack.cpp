@@ -142,7 +142,7 @@ fencepost::any_specification recycling_stack_calls() {
 }
 
 // Three threads, spurious failures and load buffering together cost minutes for one scenario, so
-// each of these has two of them. The models have all three.
+// each of these has two of them. Some models have all three.
 const scenario_property stack_property("stack", stack_calls, 3,
                                        {.shape = {.parallel_calls = 4}, .model = {.spurious = 0}});
 const scenario_property spurious_property("stack_of_two_threads", stack_calls, 3,

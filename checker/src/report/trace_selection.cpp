@@ -179,6 +179,7 @@ class selector {
     const auto is_shown = [](const row& each) { return each.is == fate::shown; };
     if (std::ranges::count_if(rows_, is_shown) <= most_steps) return;
     std::vector<bool> has_later(edges_.threads(), false);
+    // NOLINTNEXTLINE(modernize-loop-convert): clang 14 cannot compile libstdc++'s views.
     for (auto each = rows_.rbegin(); each != rows_.rend(); ++each) {
       if (!has_later[edges_[each->index].thread]) need(each->index);
       has_later[edges_[each->index].thread] = true;
@@ -186,6 +187,7 @@ class selector {
     auto room = steps_when_cut - std::ranges::count_if(rows_, [&](const row& each) {
                   return is_needed_[each.index];
                 });
+    // NOLINTNEXTLINE(modernize-loop-convert): clang 14 cannot compile libstdc++'s views.
     for (auto each = rows_.rbegin(); each != rows_.rend(); ++each) {
       if (is_needed_[each->index]) continue;
       if (room <= 0) each->is = fate::cut;

@@ -30,6 +30,9 @@ echo "$audit"
 token=$(grep -oE 'fp1-[A-Za-z0-9_-]+' <<<"$audit" | sed -n 1p)
 [[ $("$program" replay "$token" || true) == *'race on payload'* ]]
 
+small=$("$program" audit wrapper.small_class --jobs 1 --json || true)
+[[ $(jq '.sites | length' <<<"$small") == 1 && $small != *@steps.cpp* ]]
+
 repair=$("$program" repair wrapper.too_weak --jobs 1 || true)
 echo "$repair"
 [[ $(grep -oE 'steps.cpp:[0-9]+@steps.cpp:[0-9]+' <<<"$repair" | sort -u | wc -l) == 1 ]]

@@ -124,6 +124,16 @@ FENCEPOST_MODEL(wrapper, two_callers) {
       });
 }
 
+// Its members are short and it is one word, but it wraps no operation.
+FENCEPOST_MODEL(wrapper, small_class) {
+  struct latch {
+    void open() { is_open.store(true, std::memory_order_release); }
+    atomic<bool> is_open{false};
+  } gate;
+  gate.open();
+  parallel([&] { gate.open(); }, [&] { gate.open(); });
+}
+
 // shows: in store_relaxed, called from :
 // shows: in load_acquire, called from :
 FENCEPOST_MODEL(wrapper, too_weak) {

@@ -87,7 +87,7 @@ void update_locked(const void* address, std::span<std::byte> found,
   // The engine cannot negate, so that is a loop around a CAS.
   for (call.registers.reset(); !update.kind && !outcome.wrote; outcome = atomics.access(call)) {
     call.expected = outcome.value;
-    call.operand = value_of(-outcome.value);
+    call.operand = value_of(-static_cast<unsigned __int128>(outcome.value));
   }
   fence_of(order_origin::locked);
   atomics.values().copy_out(outcome.value, found.data(), found.size());

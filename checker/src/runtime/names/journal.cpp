@@ -30,6 +30,7 @@ std::vector<std::uintptr_t> records_of(const std::vector<platform::stack_frame>&
 
 std::vector<variable> variables_in(const std::vector<platform::stack_frame>& frames) {
   std::vector<variable> found;
+  // NOLINTNEXTLINE(modernize-loop-convert): clang 14 cannot compile libstdc++'s views.
   for (auto each = frames.rbegin(); each != frames.rend(); ++each) add_variables(*each, found);
   return found;
 }

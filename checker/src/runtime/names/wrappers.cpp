@@ -1,6 +1,10 @@
 #include "runtime/names/wrappers.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cctype>
+#include <string>
+#include <string_view>
 #include <unordered_map>
 
 #include "runtime/debug_info.hpp"
@@ -18,10 +22,30 @@ bool is_one_word(const data_type& type) {
   return type.members.size() == 1 && is_one_word(*type.members.front().type);
 }
 
+// True of load_acquire, Release_Store and compareAndSwap, but not of push, lock or restore.
+bool is_named_for_an_operation(std::string_view name) {
+  constexpr std::array<std::string_view, 10> operations{"load",    "store",  "exchange", "xchg",
+                                                        "cmpxchg", "cas",    "compare",  "fetch",
+                                                        "atomic",  "relaxed"};
+  std::string word;
+  for (std::size_t at = 0; at <= name.size(); ++at) {
+    const int letter = at < name.size() ? static_cast<unsigned char>(name[at]) : 0;
+    const bool follows_lower = at != 0 && name[at - 1] >= 'a' && name[at - 1] <= 'z';
+    if (std::isalpha(letter) == 0 || (std::isupper(letter) != 0 && follows_lower)) {
+      if (std::ranges::count(operations, word) != 0) return true;
+      word.clear();
+    }
+    if (std::isalpha(letter) != 0) word += static_cast<char>(std::tolower(letter));
+  }
+  return false;
+}
+
 // The most lines that it may have and be a wrapper, which is none without such a parameter.
 int lines_allowed_to(Dwarf_Die function) {
   constexpr int with_order = 12;
   constexpr int with_object = 4;
+  const char* const name = dwarf::text_of(function, DW_AT_name);
+  const bool is_operation = name != nullptr && is_named_for_an_operation(name);
   int allowed = -1;
   dwarf::for_each_child(function, [&](Dwarf_Die& child) {
     const data_type* const type =
@@ -29,8 +53,7 @@ int lines_allowed_to(Dwarf_Die function) {
     if (type == nullptr) return;
     if (type->name == "memory_order") allowed = with_order;
     const data_type* const target = type->target();
-    // A lambda that captures one variable is no wrapper of it.
-    if (target != nullptr && !target->name.empty() && is_one_word(*target)) {
+    if (is_operation && target != nullptr && is_one_word(*target)) {
       allowed = std::max(allowed, with_object);
     }
   });

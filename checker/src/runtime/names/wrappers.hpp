@@ -1,8 +1,9 @@
 // Tells the functions that only wrap an atomic operation, such as load_acquire(&x), from those that
 // use one. What order a wrapper needs depends on who calls it.
 //
-// A wrapper is a few lines long, and is told what to act on or how: it takes a memory order, or a
-// pointer or a reference to an atomic or a number, or is a member of a class that holds only one.
+// A wrapper is a few lines long, and takes a memory order or else is named for an atomic operation
+// and acts on one word: an atomic, a number, or a class that holds only one. The name matters,
+// since a lock-free stack is also one word with short members.
 #pragma once
 
 #include <fencepost/trace.hpp>
