@@ -5,7 +5,7 @@
 # threads, the lines of the model, and the model's own message.
 source "$(dirname "$0")/common.sh"
 
-facts() { grep -oE 'thread [0-9]+|(seam|instrumented)\.cpp:[0-9]+' <<<"$1"; }
+facts() { grep -oE 'thread [0-9]+|(seam|instrumented)\.cpp:[0-9]+' <<<"$1" | sed 's/^thread 0$/main/'; }
 
 count=0
 while IFS=$'\t' read -r model kind message token; do
