@@ -18,7 +18,8 @@ if(TARGET fencepost_checker)
   target_link_libraries(scenario_properties PRIVATE fencepost::checker rapidcheck GTest::gtest)
 
   add_test(NAME properties.concurrent COMMAND scenario_properties --gtest_brief=1)
-  set_tests_properties(properties.concurrent PROPERTIES LABELS properties)
+  # The longest test, so CTest should start it first.
+  set_tests_properties(properties.concurrent PROPERTIES LABELS properties COST 100)
 endif()
 
 add_subdirectory(jdk)
