@@ -152,6 +152,8 @@ class execution final {
   // What lies ahead of the current thread. A step that is being replayed was checked when it was
   // new.
   bool is_replaying() const { return me().next != nullptr; }
+  // Such a loop is known by its site, so its reads need their places even when they are replayed.
+  bool has_endless_loops() const { return endless_.any(); }
   bool replays_next(operation op) const {
     return is_replaying() && me().next->op == op && me().next->prev == me().last;
   }

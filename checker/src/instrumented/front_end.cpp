@@ -152,6 +152,7 @@ std::shared_ptr<void> prepare_instrumented_runs(const model_options& options) {
 }
 
 void stop_watching_code() { instrumented::lift_all_breakpoints(); }
+void keep_watching_code() { instrumented::retake_traps(); }
 
 std::unique_ptr<model_run> make_instrumented_run(const search_request& request) {
   return std::make_unique<instrumented::front_end>(request);

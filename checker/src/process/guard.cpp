@@ -131,6 +131,7 @@ void install_guard(const search_monitor* monitor) {
   succeeded(sigaltstack(&alternate, nullptr), "cannot set up a signal stack");
   guard = {.monitor = monitor};
   for (const int number : fatal_signals) handle_signal(number, on_fatal_signal);
+  if (keep_watching_code != nullptr) keep_watching_code();
   on_give_up_signal(0, nullptr, nullptr);  // makes its strings now, when allocating is safe
   if (monitor != nullptr) handle_signal(give_up_signal, on_give_up_signal);
   std::set_terminate(on_terminate);

@@ -111,5 +111,7 @@ std::unique_ptr<model_run> make_relacy_run(const search_request& request);
 [[gnu::weak]] std::shared_ptr<void> prepare_instrumented_runs(const model_options& options);
 // Likewise. Undoes that in this process, for an engine that does not watch the code.
 [[gnu::weak]] void stop_watching_code();
+// Likewise. Call it on taking over SIGTRAP, before any code that may have a breakpoint.
+[[gnu::weak]] void keep_watching_code();
 
 }  // namespace fencepost::detail

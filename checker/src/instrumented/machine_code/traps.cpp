@@ -170,6 +170,10 @@ unseen_code_traps::~unseen_code_traps() {
 
 void lift_all_breakpoints() { watch(watching::nothing); }
 
+void retake_traps() {
+  if (present_level != watching::nothing) handle_traps();
+}
+
 const platform::code_map& scanned_code() { return *last_scan; }
 
 void stop_at_accesses_after_hook() {

@@ -26,6 +26,8 @@ class unseen_code_traps {
 
 // Until the next of those is made.
 void lift_all_breakpoints();
+// If breakpoints are set, puts their handler back in front of whichever has replaced it.
+void retake_traps();
 
 // While one of those exists.
 const platform::code_map& scanned_code();

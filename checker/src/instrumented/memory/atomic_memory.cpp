@@ -55,7 +55,9 @@ atomic_outcome atomic_memory::access(const atomic_call& call) {
     watch_for_loop({reinterpret_cast<std::uintptr_t>(call.address), operand, call.expected, rest},
                    !call.registers);
   }
-  const place where = call.internal ? place{library_file, 1} : caller();
+  const place where = call.internal                    ? place{library_file, 1}
+                      : execution_.has_endless_loops() ? find_caller()
+                                                       : caller();
   const order_ref failure{call.failure.value_or(call.order), where, call.origin};
   const value_type type{call.size > 8 ? value_kind::opaque : value_kind::word,
                         static_cast<std::uint8_t>(std::min<std::size_t>(call.size, 8))};

@@ -1,7 +1,6 @@
 #include "instrumented/reductions/conduct_log.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "runtime/arena.hpp"
 #include "support/hash.hpp"
@@ -9,11 +8,16 @@
 namespace fencepost::detail::instrumented {
 namespace {
 
+// It may run on a thread of the model, where a call of memcpy would count as the model's own read.
 std::uint64_t hash_with_contents(std::uint64_t hash, platform::address_range bytes) {
+  const auto* const start = reinterpret_cast<const std::uint8_t*>(bytes.start);
   for (std::size_t done = 0; done < bytes.size; done += 8) {
     std::uint64_t word = 0;
-    std::memcpy(&word, reinterpret_cast<const void*>(bytes.start + done),
-                std::min(bytes.size - done, sizeof word));
+    if (bytes.size - done >= sizeof word) {
+      __builtin_memcpy(&word, start + done, sizeof word);
+    } else {
+      for (std::size_t at = done; at < bytes.size; ++at) word = word << 8 | start[at];
+    }
     hash = hash_with(hash, word);
   }
   return hash;
