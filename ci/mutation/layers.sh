@@ -5,6 +5,7 @@ layers=(rc11 properties relacy stress)
 stress_seconds=1
 most_kilobytes=$((4 << 20))
 baseline_limit=600
+model_limit=10
 read -ra compiler <<<"${CXX:-c++}"
 declare -A seconds_of
 
@@ -115,8 +116,13 @@ run_layer() {
 measure_layer() {
   local layer=$1 log=$2 start=$SECONDS
   if [[ $layer =~ rc11|relacy && -x $scratch/models ]]; then
-    limited "$baseline_limit" "$scratch/models" check --engine "$layer" --jobs 1 --json >"$log" || return
-    jq -r '.models | sort_by(.seconds)[] | select(.verdict != "skipped") | .name' "$log" >"$scratch/$layer.order"
+    # This build has no reductions, without which the largest models do not finish.
+    limited "$baseline_limit" "$scratch/models" check --engine "$layer" --jobs 1 --json \
+      --time-limit "$model_limit" >"$log" || (($? == 3)) || return
+    jq -e 'all(.models[]; .ok or .verdict == "incomplete")' "$log" >/dev/null || return
+    jq -r '.models[] | select(.ok | not) | "\(.name) is too slow under \(.engine), and is left out"' "$log" >&2
+    jq -r '.models | sort_by(.seconds)[] | select(.ok and .verdict != "skipped") | .name' "$log" \
+      >"$scratch/$layer.order"
   else
     [[ $(run_layer "$baseline_limit" "$layer" 2>"$log") =~ ^(-|none)$ ]] || return
   fi
