@@ -125,9 +125,11 @@ std::string orders_changed_since(const std::string& directory,
   for (const audit::site& now : audit::sites_in_scope(surveyed, audit::scope::filtered)) {
     for (const ledger::site_entry& old : earlier.sites) {
       if (old.name != now.name || old.order == to_string(now.key.order)) continue;
+      // An unnamed site is called by its place.
+      const std::string name = now.name == to_string(now.place) ? "this order" : now.name;
       text += detail::printable(fmt::format(
-                  "{}:{}: {} is {}, but {} in the ledger: {}/{}", now.place.file, now.place.line,
-                  now.name, to_string(now.key.order), old.order, directory, old.link)) +
+                  "{}:{}: {} is now {}, but the ledger says {}: {}/{}", now.place.file,
+                  now.place.line, name, to_string(now.key.order), old.order, directory, old.link)) +
               '\n';
     }
   }

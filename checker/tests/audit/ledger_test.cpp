@@ -199,7 +199,7 @@ TEST_F(prove, check_fails_when_an_order_changes) {
   EXPECT_EQ(confirm("strengthen").status, 1);
   const finished run = confirm("weaken");
   EXPECT_EQ(run.status, 1);
-  EXPECT_THAT(run.out, HasSubstr("project.send is relaxed, but release in the ledger"));
+  EXPECT_THAT(run.out, HasSubstr("project.send is now relaxed, but the ledger says release"));
 }
 
 TEST_F(prove, ignores_plain_reads_that_do_not_bear_on_a_failure) {
