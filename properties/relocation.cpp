@@ -214,6 +214,20 @@ TEST(forwarding_table, a_failed_copy_holds_no_reference) {
   EXPECT_FALSE(table.page().retain());
 }
 
+TEST(forwarding_table, abandons_a_copy_that_it_cannot_enter) {
+  forwarding_table table(1);
+  std::vector<std::uint64_t> abandoned;
+  const auto forward = [&](std::size_t index, std::uint64_t offset) {
+    return table.forward(
+        index, [=] { return offset; }, [&](std::uint64_t own) { abandoned.push_back(own); });
+  };
+  EXPECT_THROW(forward(0, forwarding_table::max_offset + 1), std::out_of_range);
+  EXPECT_EQ(forward(0, 8), 8U);
+  EXPECT_EQ(forward(1, 16), 16U);
+  EXPECT_THROW(forward(2, 24), std::length_error);
+  EXPECT_EQ(abandoned, (std::vector<std::uint64_t>{forwarding_table::max_offset + 1, 24}));
+}
+
 RC_GTEST_PROP(live_map, shows_only_the_current_cycle, ()) {
   const std::size_t size = *rc::gen::element<std::size_t>(1, 31, 33, 2048, 2049, 5000);
   live_map map(size);

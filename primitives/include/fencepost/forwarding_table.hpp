@@ -58,16 +58,17 @@ class forwarding_table {
   // recycled.
   //
   // Throws std::logic_error if the page was released without this object. If copy() throws, nothing
-  // has changed.
+  // has changed. If the copy cannot be entered, it is abandoned, and this throws as insert() does.
   template <class Copy, class Abandon>
   std::uint64_t forward(std::size_t index, Copy&& copy, Abandon&& abandon) {
     if (const std::optional<std::uint64_t> moved = find(index)) return *moved;
     if (!page_.retain()) return find_in_released_page(index);
     const held_reference held{page_};
     const std::uint64_t own = copy();
-    const std::uint64_t winner = insert(index, own);
+    const std::optional<std::uint64_t> winner = try_insert(index, own);
     if (winner != own) abandon(own);
-    return winner;
+    if (!winner) fail_to_insert(own);
+    return *winner;
   }
 
   // Wait-free. It may miss an insertion that does not happen before it.
@@ -84,21 +85,9 @@ class forwarding_table {
   // Returns the destination that stands: `offset`, or an earlier one. Wait-free. Throws
   // std::length_error if the table is full, which takes twice the objects that it was made for.
   std::uint64_t insert(std::size_t index, std::uint64_t offset) {
-    check_limit("offset", offset, max_offset);
-    const std::uint64_t own = std::uint64_t{index} << index_shift | offset << 1 | 1;
-    std::size_t position = home_of(index);
-    for (std::size_t probes = 0; probes < capacity(); ++probes, position = after(position)) {
-      std::uint64_t empty = 0;
-      // Releases the copy to "forwarding.read".
-      if (entries_[position].compare_exchange_strong(
-              empty, own, order<"forwarding.insert", std::memory_order_release>)) {
-        return offset;
-      }
-      // Entries are written once, so this acquires the very entry that defeated the CAS.
-      if (index_in(empty) == index) return offset_in(read(position));
-    }
-    detail::fail<std::length_error>("forwarding table: all " + std::to_string(capacity()) +
-                                    " entries are in use");
+    const std::optional<std::uint64_t> winner = try_insert(index, offset);
+    if (!winner) fail_to_insert(offset);
+    return *winner;
   }
 
   // The entry at which probing for the index starts.
@@ -113,6 +102,30 @@ class forwarding_table {
     ~held_reference() { page.release(); }
     page_references& page;
   };
+
+  // Returns nothing if the offset is too large or the table is full.
+  std::optional<std::uint64_t> try_insert(std::size_t index, std::uint64_t offset) {
+    if (offset > max_offset) return std::nullopt;
+    const std::uint64_t own = std::uint64_t{index} << index_shift | offset << 1 | 1;
+    std::size_t position = home_of(index);
+    for (std::size_t probes = 0; probes < capacity(); ++probes, position = after(position)) {
+      std::uint64_t empty = 0;
+      // Releases the copy to "forwarding.read".
+      if (entries_[position].compare_exchange_strong(
+              empty, own, order<"forwarding.insert", std::memory_order_release>)) {
+        return offset;
+      }
+      // Entries are written once, so this acquires the very entry that defeated the CAS.
+      if (index_in(empty) == index) return offset_in(read(position));
+    }
+    return std::nullopt;
+  }
+
+  [[noreturn, gnu::cold, gnu::noinline]] void fail_to_insert(std::uint64_t offset) const {
+    check_limit("offset", offset, max_offset);
+    detail::fail<std::length_error>("forwarding table: all " + std::to_string(capacity()) +
+                                    " entries are in use");
+  }
 
   static std::size_t capacity_for(std::size_t live_objects) {
     if (live_objects > max_index + 1) {
