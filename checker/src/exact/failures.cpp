@@ -61,7 +61,7 @@ void failure_log::fail(failure_kind kind, std::string_view summary, place where)
 
 [[gnu::cold, gnu::noinline]] void failure_log::give_up(std::string_view reason) {
   if (are(errors::ignored)) stop_thread();
-  model_memory::entered = nullptr;
+  model_memory::enter(nullptr);
   reason_ = reason;
   scheduler_.end_run(run_end::given_up);
 }

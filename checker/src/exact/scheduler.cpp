@@ -128,7 +128,7 @@ void scheduler::prune() {
 }
 
 void scheduler::exit_to(model_thread& next) {
-  model_memory::entered = nullptr;
+  model_memory::enter(nullptr);
   std::exchange(current_, &next)->fiber.exit_to(next.fiber);
 }
 

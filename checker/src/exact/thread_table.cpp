@@ -32,7 +32,7 @@ void thread_table::map_stack(int number) {
   auto& self = *static_cast<thread_table*>(table);
   const model_thread& me = self.scheduler_.current();
   const entry& own = self.entries_[me.number];
-  model_memory::entered = own.arena;
+  model_memory::enter(own.arena);
   if (me.number == 0) {
     self.model_.run_body();
     if (me.next != nullptr) self.failures_.diverged(me.next->where);

@@ -141,9 +141,9 @@ void relacy_run::run_thread(int thread) {
   }
   self().doing = activity::running;
   active = this;
-  model_memory::entered = model_memory::arena_of(0);
+  model_memory::enter(model_memory::arena_of(0));
   run_body();
-  model_memory::entered = nullptr;
+  model_memory::enter(nullptr);
   if (!tree_.caught_up()) not_repeated();
   end(ending::complete);
 }
@@ -166,14 +166,14 @@ void relacy_run::end(ending how) {
   if (how == ending::dropped && !tree_.caught_up()) not_repeated();
   ending_ = how;
   active = nullptr;
-  model_memory::entered = nullptr;
+  model_memory::enter(nullptr);
   fibers_.switch_to(fiber_set::outside);
   std::abort();
 }
 
 void relacy_run::fail(failure_kind kind, std::string_view summary, place where) {
   active = nullptr;
-  model_memory::entered = nullptr;
+  model_memory::enter(nullptr);
   failure_.kind = kind;
   failure_.summary = summary;
   // A leak names its allocation and a crash its instruction, not a call that is under way.
@@ -187,7 +187,7 @@ void relacy_run::fail(failure_kind kind, std::string_view summary, place where) 
 }
 
 void relacy_run::give_up(std::string_view reason) {
-  model_memory::entered = nullptr;
+  model_memory::enter(nullptr);
   found_.message = reason;
   end(ending::given_up);
 }
@@ -204,7 +204,7 @@ void relacy_run::relacy_failed(const char* reason) {
 
 // The other threads go on: one of them may yet fail on what this one has done.
 void relacy_run::discard() {
-  model_memory::entered = nullptr;
+  model_memory::enter(nullptr);
   discarded_ = true;
   simulator_->park();
 }

@@ -90,9 +90,9 @@ thread_set relacy_run::free_threads(int count) {
 void relacy_run::run_child(int thread) {
   thread_state& child = threads_[thread];
   simulator_->started();
-  model_memory::entered = model_memory::arena_of(thread);
+  model_memory::enter(model_memory::arena_of(thread));
   run_member(*child.group, child.index);
-  model_memory::entered = nullptr;
+  model_memory::enter(nullptr);
   simulator_->finished();
   child.end_time = simulator_->seen(thread);
   if (--threads_[child.parent].children_left == 0) simulator_->unpark(child.parent);

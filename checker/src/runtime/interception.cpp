@@ -23,7 +23,7 @@ constinit thread_local suspended_model suspended{};
 void resume_after(const void* guard) {
   if (suspended.guard != guard) return;
   active = suspended.run;
-  model_memory::entered = suspended.arena;
+  model_memory::enter(suspended.arena);
   suspended = {};
 }
 
@@ -55,8 +55,7 @@ int create_real_thread(pthread_t* thread, const pthread_attr_t* attributes, void
 int acquire_guard_outside_model(std::int64_t* guard) {
   const int first = platform::next_definition<int(std::int64_t*)>("__cxa_guard_acquire")(guard);
   if (first != 0 && active != nullptr && suspended.guard == nullptr) {
-    suspended = {guard, std::exchange(active, nullptr),
-                 std::exchange(model_memory::entered, nullptr)};
+    suspended = {guard, std::exchange(active, nullptr), model_memory::enter(nullptr)};
   }
   return first;
 }

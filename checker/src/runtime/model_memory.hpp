@@ -7,6 +7,7 @@
 // what abandoned threads held.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -33,6 +34,15 @@ inline constinit std::uint8_t filling = first_filling;
 struct arena;
 // Null while the checker's own code runs. platform/hook_entry.hpp tests it by this name.
 extern constinit thread_local arena* entered __asm__("fencepost_hooks_on");
+
+// Sets `entered`, and returns what it was. Compilers assume that malloc and operator new read no
+// variable, so without the fences they drop a store that only an allocation would see.
+inline arena* enter(arena* next) noexcept {
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  arena* const previous = std::exchange(entered, next);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  return previous;
+}
 
 inline bool contains(const void* address) noexcept {
   return reinterpret_cast<std::uintptr_t>(address) - base < thread_numbers * region_size;
@@ -79,10 +89,10 @@ void reset() noexcept;
 // Checker code that runs on a model's stack, and allocates, does so inside one of these.
 class ordinary_heap {
  public:
-  ordinary_heap() noexcept : arena_(std::exchange(model_memory::entered, nullptr)) {}
+  ordinary_heap() noexcept : arena_(model_memory::enter(nullptr)) {}
   ordinary_heap(const ordinary_heap&) = delete;
   ordinary_heap& operator=(const ordinary_heap&) = delete;
-  ~ordinary_heap() { model_memory::entered = arena_; }
+  ~ordinary_heap() { model_memory::enter(arena_); }
 
  private:
   model_memory::arena* arena_;

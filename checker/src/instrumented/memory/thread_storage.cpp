@@ -1,7 +1,6 @@
 #include "instrumented/memory/thread_storage.hpp"
 
 #include <array>
-#include <atomic>
 #include <cstring>
 #include <span>
 
@@ -33,8 +32,7 @@ thread_storage make_storage(int thread) {
 
 void thread_storage::reset() const {
   // Or our hooks would take the calls below for those of the thread that had this storage.
-  model_memory::entered = nullptr;
-  std::atomic_signal_fence(std::memory_order_seq_cst);
+  model_memory::enter(nullptr);
   for (const platform::thread_local_block& each : blocks) {
     if (!each.image.empty()) std::memcpy(each.data, each.image.data(), each.image.size());
     std::memset(each.data + each.image.size(), 0, each.size - each.image.size());
