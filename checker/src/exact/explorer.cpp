@@ -9,6 +9,7 @@
 #include "analysis/races.hpp"
 #include "exact/counterexample.hpp"
 #include "exact/last_steps.hpp"
+#include "platform/coarse_time.hpp"
 #include "runtime/arena.hpp"
 #include "runtime/facts.hpp"
 #include "runtime/failure_notice.hpp"
@@ -111,18 +112,17 @@ run_end explorer::run(run_control& control) { return run_timed(control, nullptr)
 run_end explorer::run_sample(script& followed) { return run_timed(followed, &followed); }
 
 inline run_end explorer::run_timed(run_control& control, script* followed) {
-  if (first_run_time_) return run_model(control, followed, errors::reported);
-  const auto start = std::chrono::steady_clock::now();
+  const std::chrono::nanoseconds start = platform::coarse_time();
   const run_end end = run_model(control, followed, errors::reported);
-  first_run_time_ = std::chrono::steady_clock::now() - start;
+  longest_run_ = std::max(longest_run_, std::optional(platform::coarse_time() - start));
   return end;
 }
 
 run_end explorer::run_script(script& followed, errors treated) {
   using namespace std::chrono_literals;
-  // Far longer than a real run of this model takes.
-  if (!guard_) guard_.emplace(model_, parts_.failures, 100ms + 20 * first_run_time_.value_or(1s));
-  guard_->begin_run();
+  if (!guard_) guard_.emplace(model_, parts_.failures);
+  // Far longer than any real run, so that only a value which was tried can use it up.
+  guard_->begin_run(100ms + 20 * longest_run_.value_or(1s));
   if (treated == errors::ignored) symmetry_.note_search_for_cycle();
   // On a guessed pointer, free() could damage the checker's own heap.
   const bool kept = std::exchange(model_memory::keeps_outside_blocks, true);

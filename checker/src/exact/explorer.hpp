@@ -75,7 +75,7 @@ class explorer final : private runner {
   std::string stuck_loop_;
   result found_;
   core_counts* of_core_ = nullptr;  // if it is wanted
-  std::optional<std::chrono::duration<double>> first_run_time_;
+  std::optional<std::chrono::nanoseconds> longest_run_;
   std::optional<speculation_guard> guard_;
   bool timed_out_ = false;
   bool has_seen_seam_use_ = false;

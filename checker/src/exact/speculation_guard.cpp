@@ -13,9 +13,8 @@ constinit speculation_guard* current_guard = nullptr;
 
 }  // namespace
 
-speculation_guard::speculation_guard(model_run& model, failure_log& failures,
-                                     std::chrono::duration<double> limit)
-    : model_(model), failures_(failures), most_ticks_(static_cast<int>(limit / tick_period) + 1) {
+speculation_guard::speculation_guard(model_run& model, failure_log& failures)
+    : model_(model), failures_(failures) {
   // Its first signal is a whole period away.
   timer_.emplace(SIGVTALRM, tick_period);
   current_guard = this;
@@ -41,6 +40,12 @@ speculation_guard::~speculation_guard() {
     sigaltstack(&none, nullptr);
   }
   current_guard = nullptr;
+}
+
+void speculation_guard::begin_run(std::chrono::nanoseconds limit) {
+  most_ticks_ = static_cast<int>(limit / tick_period) + 1;
+  ticks_ = 0;
+  faulted_ = 0;
 }
 
 void speculation_guard::on_signal(int number, siginfo_t* info, void* context) {

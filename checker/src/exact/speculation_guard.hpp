@@ -19,16 +19,14 @@ namespace fencepost::detail::exact {
 
 class speculation_guard {
  public:
-  // A thread is stopped once the run has used `limit` of processor time. Throws std::system_error.
-  speculation_guard(model_run& model, failure_log& failures, std::chrono::duration<double> limit);
+  // Throws std::system_error.
+  speculation_guard(model_run& model, failure_log& failures);
   speculation_guard(const speculation_guard&) = delete;
   speculation_guard& operator=(const speculation_guard&) = delete;
   ~speculation_guard();
 
-  void begin_run() {
-    ticks_ = 0;
-    faulted_ = 0;
-  }
+  // A thread is stopped once the run has used `limit` of processor time.
+  void begin_run(std::chrono::nanoseconds limit);
   thread_set faulted() const { return faulted_; }
   bool has_timed_out() const { return timed_out_ != 0; }
 
@@ -40,7 +38,7 @@ class speculation_guard {
 
   model_run& model_;
   failure_log& failures_;
-  std::sig_atomic_t most_ticks_;
+  volatile std::sig_atomic_t most_ticks_ = 0;
   volatile std::sig_atomic_t ticks_ = 0;
   volatile std::sig_atomic_t timed_out_ = 0;
   thread_set faulted_ = 0;

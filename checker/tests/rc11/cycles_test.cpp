@@ -116,6 +116,18 @@ INSTANTIATE_TEST_SUITE_P(cycles, impossible_value,
                                          named_hazard{"endless_loop", hazard::loop_for_ever}),
                          [](const auto& each) { return each.param.name; });
 
+TEST(cycles, are_found_in_an_execution_far_longer_than_the_first) {
+  EXPECT_TRUE(fails_with(failure_kind::check, [] {
+    const bool is_slow = choose(2) == 1;
+    with_cycles::around_the_store(
+        [=](int) {
+          for (int turn = 0; is_slow && turn < 700'000'000; ++turn)
+            __asm__ volatile("" : "+r"(turn));
+        },
+        [=](int seen) { check(!is_slow || seen != 2); });
+  }));
+}
+
 TEST(cycles, report_an_exception_on_a_possible_value) {
   EXPECT_TRUE(fails_with(failure_kind::exception, [] {
     with_cycles::around_the_store([](int) {},
