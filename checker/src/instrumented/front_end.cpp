@@ -1,5 +1,7 @@
 #include "instrumented/front_end.hpp"
 
+#include <climits>
+#include <locale>
 #include <optional>
 #include <string_view>
 
@@ -18,6 +20,13 @@ namespace {
 
 constinit const char* users_compiler = "";
 constinit std::uint64_t runs_begun = 0;
+
+// libstdc++'s headers fill this table as they need it, with plain stores that outlast the run. The
+// first run would race on it, in std::regex for one, and no later run would do the same.
+void fill_locale_cache() {
+  const auto& characters = std::use_facet<std::ctype<char>>(std::locale());
+  for (int each = 1; each <= UCHAR_MAX; ++each) characters.narrow(static_cast<char>(each), '\0');
+}
 
 }  // namespace
 
@@ -41,6 +50,7 @@ front_end::~front_end() {
 
 result front_end::search() {
   redirect_imports();
+  fill_locale_cache();
   const generated_code_guard generated;
   // A replay runs under a debugger, which would stop at each breakpoint, so it has few.
   const bool watches_little = context().search.schedule && !promotions_.assumes_x86();
@@ -60,7 +70,7 @@ result front_end::search() {
 }
 
 void front_end::call_body() {
-  model_memory::entered = nullptr;
+  model_memory::enter(nullptr);
   ++runs_begun;
   undo_protections();
   memory_.begin_run();

@@ -104,7 +104,9 @@ int posix_memalign(void** memory, std::size_t alignment, std::size_t size) noexc
   if (!std::has_single_bit(alignment) || alignment < sizeof(void*)) return EINVAL;
   void* const obtained = heap::obtain(size, alignment, FENCEPOST_CALLER);
   if (obtained == nullptr) return ENOMEM;
-  *memory = obtained;
+  // By a real call of memmove, whose write a search of all memory sees.
+  const volatile std::size_t pointer_size = sizeof obtained;
+  std::memmove(memory, &obtained, pointer_size);
   return 0;
 }
 

@@ -12,7 +12,6 @@ TEST(instrumented, names_a_refused_function_and_the_way_out) {
   EXPECT_THAT(refusal_of("hidden_state"), HasSubstr("called strtok at "));
   EXPECT_THAT(refusal_of("hidden_state"), HasSubstr("define that function"));
   EXPECT_THAT(refusal_of("call_from_plugin"), HasSubstr("called getc"));
-  EXPECT_THAT(refusal_of("random_device"), HasSubstr("std::random_device::"));
   EXPECT_THAT(refusal_of("system_call_in_assembly"), HasSubstr("system call 39 "));
   EXPECT_THAT(refusal_of("generated_code"), HasSubstr("generated at run time"));
   EXPECT_THAT(refusal_of("library_loaded_during_search"), HasSubstr("during the search"));

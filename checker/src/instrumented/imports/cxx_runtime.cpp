@@ -2,8 +2,11 @@
 // calls of the C library are watched too. This lists the exceptions, and the accesses that matter
 // most among those that they make themselves.
 #include <iostream>
+#include <list>
+#include <map>
 #include <sstream>
 #include <string>
+#include <thread>
 
 #include "instrumented/imports/effects.hpp"
 #include "instrumented/machine_code/users_objects.hpp"
@@ -32,6 +35,55 @@ void uses_stream(const library_call& call) {
   const auto table_of = [](const void* object) { return *static_cast<const void* const*>(object); };
   writes(buffer, table_of(buffer) == table_of(example) ? sizeof(string_buffer) : sizeof *buffer);
 }
+
+// A step of a std::map's iterator. Rebalancing may change any link that it follows, and counts as a
+// write of the tree's header: see hooks/containers.cpp.
+void steps_through_tree(const library_call& call) {
+  constexpr int deepest = 128;
+  const auto* node = call.pointer<const std::_Rb_tree_node_base>(0);
+  reads(node, sizeof *node);
+  for (int depth = 0; depth < deepest && node->_M_parent != nullptr; ++depth) {
+    if (node->_M_color == std::_S_red && node->_M_parent->_M_parent == node) {
+      return reads(node, sizeof *node);
+    }
+    node = node->_M_parent;
+  }
+}
+
+// The links that a std::list's compiled code is about to change, around its header or in all of it.
+using list_node = std::__detail::_List_node_base;
+
+template <int At>
+void relinks_header(const library_call& call) {
+  const list_node* const header = call.pointer<list_node>(At);
+  writes(header, sizeof *header);
+  writes(&header->_M_next->_M_prev, sizeof(void*));
+  writes(&header->_M_prev->_M_next, sizeof(void*));
+}
+
+void relinks_all(const library_call& call) {
+  const list_node* node = call.pointer<list_node>(0);
+  do {
+    writes(node, sizeof *node);
+    node = node->_M_next;
+  } while (node != call.pointer<list_node>(0));
+}
+
+// std::thread::join clears the object only once the thread has ended, which may read it till then.
+void joins_thread_object(const library_call& call) {
+  const auto* const joined = call.pointer<const std::thread>(0);
+  reads(joined, sizeof *joined);
+  this_thread().cleared_by_join = joined->joinable() ? joined : nullptr;
+}
+
+// The characters from the first argument up to the second.
+template <void (*Access)(const void*, std::size_t)>
+void uses_range(const library_call& call) {
+  if (call.pointer(1) > call.pointer(0)) Access(call.pointer(0), call.pointer(1) - call.pointer(0));
+}
+
+template <std::size_t Size>
+constexpr call_effect parses = all<uses_range<reads>, out<2, Size>>;
 
 constexpr call_effect output = uses_stream<std::ostream>;
 constexpr call_effect input = uses_stream<std::istream>;
@@ -69,6 +121,7 @@ constexpr prefix_row cxx_rows[]{
     {"_ZNSo3put", output},
     {"_ZNSo5flush", output},
     {"_ZNSo5seekp", output},
+    {"_ZNSo5tellp", output},
     {"_ZNSo5write", all<output, in_array<1, 2>>},
     {"_ZSt16__ostream_insertIc", all<output, in_array<1, 2>>},
     {"_ZSt4endlIc", output},
@@ -112,6 +165,22 @@ constexpr prefix_row cxx_rows[]{
     {"_ZNKSt7__cxx1118basic_stringstreamIcSt11char_traitsIcESaIcEE3strEv",
      in<1, 3 * sizeof(void*) + stream_pointers>},
 
+    {"_ZSt8to_chars", uses_range<writes>},
+    {"_ZSt10from_charsPKcS0_Rf", parses<sizeof(float)>},
+    {"_ZSt10from_charsPKcS0_Rd", parses<sizeof(double)>},
+    {"_ZSt10from_charsPKcS0_Re", parses<sizeof(long double)>},
+
+    // Every call of a memory resource reads its first word.
+    {"_ZNSt3pmr28unsynchronized_pool_resource", out<0, sizeof(void*)>},
+    {"_ZNSt3pmr25monotonic_buffer_resource", out<0, sizeof(void*)>},
+
+    {"_ZSt18_Rb_tree_increment", steps_through_tree},
+    {"_ZSt18_Rb_tree_decrement", steps_through_tree},
+    {"_ZNSt8__detail15_List_node_base4swap", all<relinks_header<0>, relinks_header<1>>},
+    {"_ZNSt8__detail15_List_node_base10_M_reverse", relinks_all},
+    {"_ZNSt6thread4join", joins_thread_object},
+    {"_ZNSt6thread6detach", out<0, sizeof(std::thread)>},
+    {"__dynamic_cast", in<0, sizeof(void*)>},
     {"_ZSt11_Hash_bytes", in_array<0, 1>},
     // They are const, but store the size at which the table next grows.
     {"_ZNKSt8__detail20_Prime_rehash_policy", out<0, 16>},

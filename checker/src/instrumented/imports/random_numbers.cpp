@@ -3,8 +3,11 @@
 #include <array>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
+#include <random>
 
 #include "instrumented/system/call.hpp"
+#include "instrumented/system/identity.hpp"
 
 namespace fencepost::detail::instrumented {
 namespace {
@@ -52,6 +55,11 @@ constexpr auto* next_fraction = &next_congruential<double, drand48_r>;
 
 double real_fraction() { return platform::next_definition<double()>("drand48")(); }
 
+// A std::random_device holds nothing here, since its numbers are those of getrandom().
+void open_device(void* device) { std::memset(device, 0, sizeof(std::random_device)); }
+void close_device() {}
+unsigned next_of_device() { return static_cast<unsigned>(next_random_word()); }
+
 }  // namespace
 
 FENCEPOST_REPLACE(rand, &next_additive);
@@ -62,5 +70,10 @@ FENCEPOST_REPLACE(srand48, &seed_congruential);
 FENCEPOST_REPLACE(lrand48, next_unsigned);
 FENCEPOST_REPLACE(mrand48, next_signed);
 FENCEPOST_HOOK(drand48, next_fraction, &real_fraction);
+FENCEPOST_REPLACE(
+    _ZNSt13random_device7_M_initERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE,
+    &open_device);
+FENCEPOST_REPLACE(_ZNSt13random_device7_M_finiEv, &close_device);
+FENCEPOST_REPLACE(_ZNSt13random_device9_M_getvalEv, &next_of_device);
 
 }  // namespace fencepost::detail::instrumented

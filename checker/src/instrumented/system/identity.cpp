@@ -94,13 +94,17 @@ int get_processor(unsigned* processor, unsigned* node) {
   return 0;
 }
 
-ssize_t get_random_bytes(void* bytes, std::size_t size, unsigned /*flags*/) {
+std::uint64_t next_random_word() {
   this_run().context().note(
       "random bytes are the same in every execution, so other values were not tried");
   this_thread().loops.changed();
+  return hash_with(this_execution().current_thread(), random_words_taken++);
+}
+
+ssize_t get_random_bytes(void* bytes, std::size_t size, unsigned /*flags*/) {
   writes(bytes, size);
   for (std::size_t done = 0; done < size; done += sizeof(std::uint64_t)) {
-    const std::uint64_t word = hash_with(this_execution().current_thread(), random_words_taken++);
+    const std::uint64_t word = next_random_word();
     std::memcpy(static_cast<std::byte*>(bytes) + done, &word, std::min(size - done, sizeof word));
   }
   return static_cast<ssize_t>(size);

@@ -1,6 +1,8 @@
 // Threads, and what runs when a thread or the program ends.
 #include "instrumented/system/threads.hpp"
 
+#include <utility>
+
 #include "instrumented/system/call.hpp"
 #include "instrumented/threads/real_exit_handlers.hpp"
 #include "runtime/real_threads.hpp"
@@ -54,6 +56,9 @@ int create_thread(pthread_t* handle, const pthread_attr_t* attributes, void* (*s
 void* join_thread(pthread_t handle) {
   const std::optional<void*> value = this_run().threads().join(number_of_thread(handle), caller());
   if (!value) misuse("pthread_join of a thread that cannot be joined");
+  if (const void* object = std::exchange(this_thread().cleared_by_join, nullptr)) {
+    writes(object, sizeof handle);
+  }
   return *value;
 }
 

@@ -71,12 +71,13 @@ void thread_lifecycle::begin_thread(const void* frame) {
   me.atomics = {};
   me.expected = {};
   me.polling = {};
+  me.cleared_by_join = nullptr;
   me.destructors.clear();
   me.late_destructors.clear();
   memory_.lives().begin_thread(me);
   execution_.set_after_plain_access(false);
   fencepost_second_stack = me.storage->second_stack_top;
-  model_memory::entered = model_memory::arena_of(number);
+  model_memory::enter(model_memory::arena_of(number));
 }
 
 void thread_lifecycle::run_main(const std::function<void()>& body) {

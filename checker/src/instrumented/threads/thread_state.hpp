@@ -96,7 +96,8 @@ struct thread_state {
   atomic_hints atomics;
   expected_accesses expected;
   polling_watch polling;
-  std::uint64_t blocked_signals = 0;  // which a new thread inherits
+  std::uint64_t blocked_signals = 0;      // which a new thread inherits
+  const void* cleared_by_join = nullptr;  // the std::thread that it is joining
   frame_watch frames;
   memory_zones zones;
   std::vector<destructor> destructors;       // of its thread_locals

@@ -43,8 +43,10 @@ bool may_import_function(const dynamic_section& tables, const Elf64_Rela& reloca
   const Elf64_Sym& symbol = tables.symbol(index);
   if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT) return false;
   // An object's own C function may lose to one of the same name. Its thousands of C++ functions
-  // could lose only to other copies of themselves.
-  return symbol.st_shndx == SHN_UNDEF || std::strncmp(tables.name_of(index), "_Z", 2) != 0;
+  // could lose only to other copies of themselves. But programs call a memory resource through the
+  // library's own table of virtual functions.
+  const std::string_view name = tables.name_of(index);
+  return symbol.st_shndx == SHN_UNDEF || !name.starts_with("_Z") || name.starts_with("_ZNSt3pmr");
 }
 
 void protect_range(address_range range, int protection) {
