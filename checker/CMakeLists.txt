@@ -12,6 +12,9 @@ function(fencepost_checker_part name level)
   fencepost_own_code(fencepost_${name} ${level})
   target_include_directories(fencepost_${name} PRIVATE include src)
   target_compile_definitions(fencepost_${name} PRIVATE FENCEPOST_CHECKED)
+  if(level EQUAL 0) # speed does not matter here, so indices are checked
+    target_compile_definitions(fencepost_${name} PRIVATE _GLIBCXX_ASSERTIONS)
+  endif()
   target_link_libraries(fencepost_${name} PRIVATE fencepost::primitives Boost::headers fmt::fmt)
 endfunction()
 

@@ -32,3 +32,10 @@ expect 0 '^googletest/suite\.cpp $' jq -r \
 with '--json fixture.*' ./prebuilt | jq -e . >/dev/null
 expect 1 FAILED ./prebuilt --gtest_filter='each/*' --gtest_output=xml:report.xml
 grep -q '<failure' report.xml || fail "the XML report has no failure"
+
+$CXX googletest/reports.cpp -lgtest_main -lgtest -o reports
+expect 1 'check failed: Expected: \(8\.0\) <' ./reports --gtest_filter='*.prints_a_double'
+expect 1 'plain read at reports\.cpp:' ./reports --gtest_filter='*.races_in_an_assertion'
+expect 1 'race on std::cout' ./reports --gtest_filter='*.races_on_a_stream'
+expect 0 'NOT PROVED.*counts_for_ever' with '--max-steps 1000' ./reports --gtest_filter='*.counts_for_ever'
+expect 3 'is bounded: the loop at reports' with 'audit --max-steps 1000' ./reports --gtest_filter='*.counts_for_ever'

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "audit/wording.hpp"
+#include "report/coverage.hpp"
 #include "report/suggestions.hpp"
 #include "report/text.hpp"
 
@@ -133,7 +134,7 @@ std::string unsettled_models_text(const report& audited, const report_options& o
     text +=
         fmt::format("\n--- {}: {} as written\n{}", printable(each.name()), to_string(found.verdict),
                     found.failure ? to_text(*found.failure, options)
-                                  : detail::printable_lines(found.message, "  "));
+                                  : detail::printable_lines(detail::shortfall_of(found), "  "));
   }
   return text;
 }

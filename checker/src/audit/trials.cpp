@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "report/coverage.hpp"
 #include "report/trace_view.hpp"
 
 namespace fencepost::audit {
@@ -113,7 +114,7 @@ std::string why_unsettled(const surveyed_model& model) {
   }
   return fmt::format("{} is {}: {}", model.name(),
                      to_string(found.failure ? verdict::incomplete : found.verdict),
-                     found.failure ? found.failure->summary : found.message);
+                     found.failure ? found.failure->summary : detail::shortfall_of(found));
 }
 
 std::vector<surveyed_model> survey(const std::vector<const model*>& models,

@@ -3,6 +3,7 @@
 #include "cli/values.hpp"
 #include "report/text.hpp"
 #include "runtime/assumptions.hpp"
+#include "support/shell_words.hpp"
 
 namespace fencepost::cli {
 

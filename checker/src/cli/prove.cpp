@@ -18,6 +18,7 @@
 #include "process/batch.hpp"
 #include "report/suggestions.hpp"
 #include "report/text.hpp"
+#include "support/shell_words.hpp"
 
 namespace fencepost::cli {
 namespace {

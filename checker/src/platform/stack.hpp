@@ -8,14 +8,16 @@
 namespace fencepost::detail::platform {
 
 // Walks outwards from `frame`, through code that keeps frame pointers, while visit(frame) is true.
-// It stops at `stack_top`, and at a link that does not lead up the stack.
+// It stops at `stack_top`, and at a link that does not lead up the stack. Prebuilt code may keep
+// any number in the frame pointer's register.
 template <class Visitor>
 void walk_frames(const std::uintptr_t* frame, const void* stack_top, Visitor visit) {
   // On x86-64 and AArch64 alike, a frame record is the caller's record and then the return address.
+  const std::uintptr_t highest = reinterpret_cast<std::uintptr_t>(stack_top) - 2 * sizeof *frame;
   while (visit(frame)) {
-    const auto* outer = reinterpret_cast<const std::uintptr_t*>(frame[0]);
-    if (outer <= frame || outer + 2 > stack_top) return;
-    frame = outer;
+    const std::uintptr_t outer = frame[0];
+    if (outer <= reinterpret_cast<std::uintptr_t>(frame) || outer > highest) return;
+    frame = reinterpret_cast<const std::uintptr_t*>(outer);
   }
 }
 

@@ -14,6 +14,7 @@
 #include "platform/process.hpp"
 #include "process/guard.hpp"
 #include "process/transport.hpp"
+#include "runtime/model_run.hpp"
 
 namespace fencepost::detail {
 namespace {
@@ -146,6 +147,7 @@ void search_child::limit_report() {
 result search_child::without_answer(int status) const {
   result found{
       .engine = job_.search.engine, .executions = status_->monitor.executions, .seconds = seconds_};
+  if (found.engine == engine::rc11 && make_instrumented_run != nullptr) found.memory = "all";
   if (const failure_notice& notice = status_->notice; notice.is_given) {
     const std::string summary =
         "the search found this failure, but its process ended before it had written the trace";

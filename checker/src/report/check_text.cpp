@@ -153,10 +153,17 @@ std::string coverage(const check_report& report) {
 std::string conclusion(const check_report& report) {
   if (!report.anything_ran()) return "INCONCLUSIVE: every model was skipped.\n";
   const standing overall = report.overall();
-  if (overall == standing::holds) return "OK\n";
   std::set<std::string> names;
   for (const named_result& entry : report.results) {
-    if (report.standing_of(entry) == overall) names.insert(printable(entry.name));
+    if (overall == standing::holds ? !bounded_loops_sentence(entry.found).empty()
+                                   : report.standing_of(entry) == overall) {
+      names.insert(printable(entry.name));
+    }
+  }
+  if (overall == standing::holds) {
+    return names.empty() ? "OK\n"
+                         : fmt::format("OK, but NOT PROVED, since a loop was bounded: {}\n",
+                                       fmt::join(names, ", "));
   }
   return fmt::format("{}: {}\n", overall == standing::violated ? "FAILED" : "INCONCLUSIVE",
                      fmt::join(names, ", "));

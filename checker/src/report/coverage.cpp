@@ -54,4 +54,8 @@ std::string bounded_loops_sentence(const result& found) {
                   fmt::join(found.bounded_loops, " and at ")));
 }
 
+std::string shortfall_of(const result& found) {
+  return found.message.empty() ? bounded_loops_sentence(found) : found.message;
+}
+
 }  // namespace fencepost::detail

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "report/text.hpp"
 #include "support/invocation.hpp"
+#include "support/shell_words.hpp"
 
 namespace fencepost::detail {
 

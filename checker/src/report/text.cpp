@@ -69,14 +69,6 @@ std::string escape_mermaid(std::string_view text) {
   return escaped;
 }
 
-std::string shell_word(std::string_view text) {
-  const auto is_plain = [](char c) { return is_ascii_alphanumeric(c) || is_one_of(c, "_-+./"); };
-  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return word + "'";
-}
-
 std::string with_commas(std::uint64_t number) {
   return fmt::format("{}", fmt::group_digits(number));
 }

@@ -19,9 +19,6 @@ std::string printable_lines(std::string_view text, std::string_view indent);
 std::string escape_dot(std::string_view text);
 std::string escape_mermaid(std::string_view text);
 
-// Quoted only if a shell needs it.
-std::string shell_word(std::string_view text);
-
 std::string with_commas(std::uint64_t number);                     // "1,024"
 std::string counted(std::uint64_t number, std::string_view noun);  // "1 model", "2 models"
 

@@ -49,7 +49,8 @@ class selector {
   void need_with_source(int index) {
     if (index < 0) return;
     need(index);
-    if (!is_set_up(edges_.source(index))) need(edges_.source(index));
+    const int source = edges_.source(index);
+    if (source >= 0 && !is_set_up(source)) need(source);
   }
 
   void mark_needed(const std::vector<int>& cited) {

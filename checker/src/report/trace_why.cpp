@@ -142,6 +142,19 @@ class explainer {
     return fmt::format("{} does not synchronise the threads: {}", name(link.read), lack);
   }
 
+  // The way to `later` may lead through other threads, and be broken again in each.
+  std::string lacks_from(broken_link link, int later) const {
+    constexpr int most_links = 3;
+    std::string said = lack_in(link);
+    for (int links = 1; links < most_links && !share_thread(link.read, later); ++links) {
+      const std::optional<broken_link> next = find_broken_link(edges_, link.read, later);
+      if (!next || !is_before(link.read, next->read)) break;
+      link = *next;
+      said += "; and after that, " + lack_in(link);
+    }
+    return said;
+  }
+
   std::string cycle() const {
     std::vector<std::string> said;
     for (const bool is_needed : {true, false}) {
@@ -181,7 +194,7 @@ class explainer {
     const std::optional<broken_link> link = find_broken_link(edges_, earlier, later);
     if (!link) return "";
     return fmt::format("nothing orders {} before {}, because {}", in_full(earlier),
-                       later_of_race(later), lack_in(*link));
+                       later_of_race(later), lacks_from(*link, later));
   }
 
   // A race with an allocation or a function's return, which are no steps.
@@ -249,7 +262,7 @@ class explainer {
       const int missed = story_.missed_by(*each);
       const std::optional<broken_link> link = find_broken_link(edges_, missed, *each);
       const std::string cause =
-          link ? ", because " + lack_in(*link) : store_buffering(*each, missed);
+          link ? ", because " + lacks_from(*link, *each) : store_buffering(*each, missed);
       if (!cause.empty()) return staleness(*each) + cause;
     }
     const int last = last_step(misses);

@@ -61,7 +61,8 @@ std::string symbol_at(std::uintptr_t address, bool with_offset) {
   std::optional<symbol>& found = entry->second;
   if (added) on_large_stack([&] { found = symbol_holding(address); });
   if (!found) return "";
-  const std::string name = demangle(found->name);
+  const std::string_view versioned = found->name;  // as in _ZSt4cout@GLIBCXX_3.4
+  const std::string name = demangle(std::string(versioned.substr(0, versioned.find('@'))).c_str());
   return with_offset && found->offset != 0 ? name + '+' + std::to_string(found->offset) : name;
 }
 
@@ -93,14 +94,10 @@ const code_place& place_of(std::uintptr_t return_address) {
 }  // namespace
 
 bool is_library_file(std::string_view file) {
-  static constexpr std::array<std::string_view, 8> marks{"/bits/gthr",
-                                                         "/include/c++/",
-                                                         "fencepost/checked/",
-                                                         "fencepost/sync/",
-                                                         "fencepost/instrumented/",
-                                                         "fencepost/model.hpp",
-                                                         "checker/src/",
-                                                         "<library>"};
+  static constexpr std::array<std::string_view, 10> marks{
+      "/bits/gthr",         "/include/gtest/", "/include/gmock/",         "/include/c++/",
+      "fencepost/checked/", "fencepost/sync/", "fencepost/instrumented/", "fencepost/model.hpp",
+      "checker/src/",       "<library>"};
   return std::any_of(marks.begin(), marks.end(),
                      [&](std::string_view mark) { return file.find(mark) != file.npos; });
 }

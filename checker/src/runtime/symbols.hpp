@@ -20,7 +20,7 @@ source_place describe_caller();
 // Those of the functions there, inlined or not, that are the user's; innermost first.
 const std::vector<source_place>& users_frames_at(std::uintptr_t return_address);
 
-// Whether it belongs to the standard library, the seam or the checker.
+// Whether it belongs to the standard library, GoogleTest, the seam or the checker.
 bool is_library_file(std::string_view file);
 
 // Whether describe() would find a line of the user's there.

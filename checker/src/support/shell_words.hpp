@@ -1,5 +1,4 @@
-// Splits text into words as a POSIX shell does, but expands nothing. wordexp() would replace a
-// filter such as stack.* by the names of files, and has no flag against that.
+// Words as a POSIX shell reads them.
 #pragma once
 
 #include <optional>
@@ -11,7 +10,19 @@
 
 namespace fencepost::detail {
 
-// Throws std::invalid_argument, whose text goes on a sentence that names the source.
+// Quoted only if a shell needs it.
+inline std::string shell_word(std::string_view text) {
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
+  if (!text.empty() && text.find_first_not_of(plain) == text.npos) return std::string(text);
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return word + "'";
+}
+
+// Expands nothing. wordexp() would replace a filter such as stack.* by the names of files, and has
+// no flag against that. Throws std::invalid_argument, whose text goes on a sentence that names the
+// source.
 inline std::vector<std::string> split_shell_words(std::string_view text) {
   const auto is_one_of = [](char c, std::string_view set) { return set.find(c) != set.npos; };
   std::vector<std::string> words;

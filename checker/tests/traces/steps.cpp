@@ -108,6 +108,24 @@ FENCEPOST_MODEL(steps, one_fence_missing) {
   check(!i_enter || !you_enter, "only one enters");
 }
 
+// shows: the load (#3) does not acquire; and after that, stage does not synchronise
+// shows: the store (#4) does not release.
+FENCEPOST_MODEL(steps, relayed_by_a_third_thread) {
+  atomic<int> stage{0};
+  cell<int> payload{0};
+  parallel(
+      [&] {
+        payload.set(7);
+        stage.store(1, std::memory_order_release);
+      },
+      [&] {
+        if (stage.load(relaxed) == 1) stage.store(2, relaxed);
+      },
+      [&] {
+        if (stage.load(std::memory_order_acquire) == 2) check(payload.get() == 7);
+      });
+}
+
 FENCEPOST_MODEL(wrapper, two_callers) {
   atomic<int> ready{0};
   atomic<int> hint{0};

@@ -7,8 +7,8 @@
 #include "instrumented/front_end.hpp"
 #include "instrumented/memory/copy_small.hpp"
 #include "platform/stack.hpp"
-#include "report/text.hpp"
 #include "runtime/symbols.hpp"
+#include "support/shell_words.hpp"
 
 namespace fencepost::detail::instrumented {
 
