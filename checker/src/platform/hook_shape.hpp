@@ -9,7 +9,10 @@ namespace fencepost::detail::platform {
 
 enum class hook_role : std::uint8_t {
   other,
-  idle,   // it does nothing that the model can see, and returns zero or nothing
+  idle,  // it does nothing that the model can see, and returns zero or nothing
+  // These two stand before and after clang's CAS: see <fencepost/instrumented/weak_cas.h>.
+  marks_weak,
+  corrects_result,
   waits,  // for a change in what the thread has just read, which it then reads again
   plain_read,
   plain_write,
@@ -29,6 +32,8 @@ constexpr hook_shape shape_by_name(std::string_view name) {
   const auto has = [&](std::string_view part) { return name.find(part) != name.npos; };
   if (name == "sched_yield") return {hook_role::idle};
   if (name == "fencepost_wait_for_change") return {hook_role::waits};
+  if (name == "fencepost_expect_weak_cas") return {hook_role::marks_weak};
+  if (name == "fencepost_cas_wrote") return {hook_role::corrects_result};
   if (!name.starts_with("__tsan_")) return {};
   unsigned number = 0;
   for (const char each : name)

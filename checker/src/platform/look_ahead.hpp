@@ -33,8 +33,9 @@ struct thread_copy {
 
 struct hook_reply {
   std::array<std::uint64_t, 2> result{};
-  address_range overwritten{};  // what a failed CAS expected
-  std::uint64_t found = 0;      // and what it puts there
+  address_range overwritten{};    // what a failed CAS expected
+  std::uint64_t found = 0;        // and what it puts there
+  bool fails_on_a_match = false;  // for a CAS whose result is only the value that it read
 };
 
 // A call that the thread comes to, or its return to code that has no hooks.
@@ -42,7 +43,8 @@ struct arrival {
   thread_copy thread;
   std::uintptr_t target = 0;
   const hook_shape* hook = nullptr;
-  // As far as a hook has them. For a CAS the last is the value that it expects.
+  // As far as a hook has them. For a CAS the last is the value that it expects, or if
+  // that is an argument, whether the CAS is weak.
   std::array<std::uint64_t, 6> arguments{};
 };
 

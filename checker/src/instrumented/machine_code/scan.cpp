@@ -72,7 +72,9 @@ class function_scanner {
   void note_call(std::uintptr_t target) {
     read_before_write_.reset();
     const platform::hook_shape* const shape = platform::hook_at(target);
-    calls_hooks_ = calls_hooks_ || (shape != nullptr && shape->role != platform::hook_role::other &&
+    using enum platform::hook_role;
+    calls_hooks_ = calls_hooks_ || (shape != nullptr && shape->role != other &&
+                                    shape->role != marks_weak && shape->role != corrects_result &&
                                     target != reinterpret_cast<std::uintptr_t>(&sched_yield));
     const auto hook =
         hooks_.find(object_.path.empty() ? target : platform::past_linkage_stub(object_, target));

@@ -73,7 +73,7 @@ atomic_outcome atomic_memory::access(const atomic_call& call) {
   const bool is_cut = this_run().facts().has_cut_words() && is_in_cut_word(call.address, call.size);
   const atomic_outcome outcome =
       is_cut ? access_pieces(op, call.size)
-      : is_watched && call.returns_in_register && kind != atomic_kind::wait && !marked_weak
+      : is_watched && call.returns_in_register && kind != atomic_kind::wait
           ? access_foreseen(op, call)
           : access_whole(op, call.size);
   if (state_.is_describing()) note_if_result_is_unused({op, nullptr, false}, outcome);

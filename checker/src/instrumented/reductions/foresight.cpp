@@ -90,8 +90,8 @@ std::optional<outlook> foresight::advance(platform::thread_copy& thread,
 }
 
 std::uint64_t hash_of(const platform::hook_reply& reply) {
-  return hash_with(hash_with(reply.result[0], reply.result[1] + 2 * reply.overwritten.start),
-                   reply.found);
+  const std::uint64_t flags = reply.result[1] + (reply.fails_on_a_match ? 2 : 0);
+  return hash_with(hash_with(reply.result[0], flags + 4 * reply.overwritten.start), reply.found);
 }
 
 }  // namespace fencepost::detail::instrumented

@@ -25,7 +25,10 @@ struct hooked_read {
 
   platform::hook_reply reply_to(atomic_outcome outcome) const {
     if (is_on_seam) return {{outcome.value, outcome.wrote ? 1U : 0U}};
-    if (expected_at == nullptr) return {{outcome.value, 0}};
+    if (expected_at == nullptr) {
+      return {.result = {outcome.value, 0},
+              .fails_on_a_match = compares() && !outcome.wrote && outcome.value == op.expected};
+    }
     if (outcome.wrote) return {{1, 0}};
     return {{0, 0}, {reinterpret_cast<std::uintptr_t>(expected_at), op.type.size}, outcome.value};
   }
@@ -38,7 +41,8 @@ struct hooked_read {
     if (op.kind == atomic_kind::load) arguments = {address, order};
     if (compares()) {
       const auto failure = static_cast<std::uint64_t>(op.failure->order);
-      arguments = {address, op.expected, op.operand, order, failure};
+      const std::uint64_t is_weak = op.kind == atomic_kind::weak_cas ? 1 : 0;
+      arguments = {address, op.expected, op.operand, order, failure, is_weak};
       if (expected_at != nullptr) {
         arguments.back() =
             std::exchange(arguments[1], reinterpret_cast<std::uintptr_t>(expected_at));

@@ -4,6 +4,7 @@
 #include <deque>
 #include <limits>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "platform/hook_shape.hpp"
@@ -177,6 +178,8 @@ class flow_reader {
   // others, whose accesses have hooks, and so have their addresses taken.
   void find_exposed_bytes() {
     std::int64_t lowest = flow_.top_of_locals;
+    for (const auto& [index, offset] : addresses_taken_)
+      lowest_taken_ = std::min(lowest_taken_, offset);
     std::set<std::int64_t> escaping;
     for (const auto& [index, offset] : addresses_taken_) {
       if (escapes(index, offset)) escaping.insert(offset);
@@ -188,24 +191,77 @@ class flow_reader {
     if (!escaping.empty()) flow_.lowest_exposed = std::min(flow_.lowest_exposed, lowest);
   }
 
-  // Follows the address through registers, and notes what is read through it.
+  // Where an address is held: a bit for each register, and the offsets of spill slots.
+  struct places {
+    std::uint16_t registers = 0;
+    std::set<std::int64_t> slots{};
+
+    bool operator<(const places& other) const {
+      return std::tie(registers, slots) < std::tie(other.registers, other.slots);
+    }
+  };
+
+  // Follows the address through registers and spill slots, and notes what is read through it.
   bool escapes(std::size_t taken, std::int64_t offset) {
-    std::set<std::pair<std::size_t, std::uint16_t>> seen;
-    std::vector<std::pair<std::size_t, std::uint16_t>> open;
-    const auto go_on = [&](std::size_t from, std::uint16_t holders) {
+    constexpr std::size_t most_states = 20'000;
+    std::set<std::pair<std::size_t, places>> seen;
+    std::vector<std::pair<std::size_t, places>> open;
+    const auto go_on = [&](std::size_t from, const places& held) {
+      if (held.registers == 0 && held.slots.empty()) return;
       for (const std::size_t next : flow_.steps[from].successors) {
-        if (holders != 0 && seen.emplace(next, holders).second) open.emplace_back(next, holders);
+        if (seen.emplace(next, held).second) open.emplace_back(next, held);
       }
     };
-    go_on(taken, bit_of(code_[taken].room[0].reg.value));
+    go_on(taken, {bit_of(code_[taken].room[0].reg.value)});
     while (!open.empty()) {
-      const auto [index, holders] = open.back();
+      auto [index, held] = std::move(open.back());
       open.pop_back();
-      const std::optional<std::uint16_t> after = holders_after(index, holders, offset);
-      if (!after) return true;
-      go_on(index, *after);
+      if (seen.size() > most_states || !follow(index, held, offset)) return true;
+      go_on(index, held);
     }
     return false;
+  }
+
+  // No pointer leads to a slot that lies below every address which the function takes.
+  std::optional<std::int64_t> spill_slot(const ZydisDecodedOperand& operand) const {
+    const bool is_slot = operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.size == 64 &&
+                         operand.mem.base == ZYDIS_REGISTER_RBP &&
+                         operand.mem.index == ZYDIS_REGISTER_NONE;
+    if (!is_slot || operand.mem.disp.value + 8 > lowest_taken_) return std::nullopt;
+    return operand.mem.disp.value;
+  }
+
+  // False if the instruction lets the address escape.
+  bool follow(std::size_t index, places& held, std::int64_t offset) {
+    const decoded& next = code_[index];
+    if (next.whole.mnemonic == ZYDIS_MNEMONIC_MOV) {
+      const ZydisDecodedOperand& to = next.room[0];
+      const ZydisDecodedOperand& from = next.room[1];
+      if (const auto slot = spill_slot(from); slot && held.slots.contains(*slot)) {
+        held.registers |= bit_of(to.reg.value);
+        return true;
+      }
+      if (const auto slot = spill_slot(to)) {
+        held.slots.erase(*slot);
+        if (from.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+            (bit_of(from.reg.value) & held.registers) != 0) {
+          held.slots.insert(*slot);
+        }
+        return true;
+      }
+    }
+    for (const ZydisDecodedOperand& operand : next.operands()) {
+      if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.mem.base != ZYDIS_REGISTER_RBP ||
+          !is_read(operand)) {
+        continue;
+      }
+      const auto touched = held.slots.upper_bound(operand.mem.disp.value - 8);
+      if (touched != held.slots.end() && *touched < operand.mem.disp.value + operand.size / 8)
+        return false;
+    }
+    const std::optional<std::uint16_t> after = holders_after(index, held.registers, offset);
+    held.registers = after.value_or(0);
+    return after.has_value();
   }
 
   // Nothing if the instruction lets the address escape.
@@ -264,6 +320,7 @@ class flow_reader {
   std::deque<decoded> code_;
   function_flow flow_;
   std::vector<std::pair<std::size_t, std::int64_t>> addresses_taken_;
+  std::int64_t lowest_taken_ = 0;
   std::set<std::int64_t> expected_by_cas_;
 };
 

@@ -58,11 +58,12 @@ class look_ahead::machine {
 
   std::optional<arrival> run(const hook_reply& reply) {
     constexpr int most_instructions = 20'000;
+    fails_on_a_match_ = reply.fails_on_a_match;
     registers_[gpr::rax] = reply.result[0];
     registers_[gpr::rdx] = reply.result[1];
     if (reply.overwritten.size != 0) store(reply.overwritten, reply.found);
     program::entry* last = nullptr;
-    for (int left = most_instructions; left > 0 && !is_lost_ && !arrived_; --left) {
+    for (; executed_ < most_instructions && !is_lost_ && !arrived_; ++executed_) {
       last = &program_.at(next_, last);
       if (!last->is_valid) return std::nullopt;
       next_ = last->code.next();
@@ -109,8 +110,21 @@ class look_ahead::machine {
     return registers_[std::max(number, 0)];
   }
 
+  std::uint64_t& unknown_bits(ZydisRegister name) {
+    return unknown_[std::max(gpr::number_of(name), 0)];
+  }
+
+  std::uint64_t address_in(ZydisRegister name) {
+    is_lost_ = is_lost_ || unknown_bits(name) != 0;
+    return whole_register(name);
+  }
+
   static int shift_of(ZydisRegister name) {
     return name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH ? 8 : 0;
+  }
+
+  static std::uint64_t bits_of(const ZydisDecodedOperand& held) {
+    return integer_unit::truncated(~std::uint64_t{0}, held.size) << shift_of(held.reg.value);
   }
 
   address_range bytes_of(const decoded& code, const ZydisDecodedOperand& operand) {
@@ -121,9 +135,9 @@ class look_ahead::machine {
     if (memory.base == ZYDIS_REGISTER_RIP) {
       address += code.next();
     } else if (memory.base != ZYDIS_REGISTER_NONE) {
-      address += whole_register(memory.base);
+      address += address_in(memory.base);
     }
-    if (memory.index != ZYDIS_REGISTER_NONE) address += whole_register(memory.index) * memory.scale;
+    if (memory.index != ZYDIS_REGISTER_NONE) address += address_in(memory.index) * memory.scale;
     return {address, is_lost_ ? 0 : operand.size / 8U};
   }
 
@@ -132,6 +146,7 @@ class look_ahead::machine {
     if (operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) return operand.imm.value.u;
     if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) return load(bytes_of(code, operand));
     const std::uint64_t whole = whole_register(operand.reg.value);
+    is_lost_ = is_lost_ || (unknown_bits(operand.reg.value) & bits_of(operand)) != 0;
     return is_lost_ ? 0
                     : integer_unit::truncated(whole >> shift_of(operand.reg.value), operand.size);
   }
@@ -141,12 +156,25 @@ class look_ahead::machine {
     if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) return store(bytes_of(code, operand), value);
     std::uint64_t& whole = whole_register(operand.reg.value);
     if (is_lost_) return;
-    const int shift = shift_of(operand.reg.value);
-    const std::uint64_t kept =
-        operand.size >= 32
-            ? 0
-            : whole & ~(integer_unit::truncated(~std::uint64_t{0}, operand.size) << shift);
-    whole = kept | integer_unit::truncated(value, operand.size) << shift;
+    const std::uint64_t kept = operand.size >= 32 ? 0 : ~bits_of(operand);
+    whole = (whole & kept) | integer_unit::truncated(value, operand.size)
+                                 << shift_of(operand.reg.value);
+    unknown_bits(operand.reg.value) &= kept;
+  }
+
+  // Straight after the hook of an atomic load, clang leaves the load itself, and never uses its
+  // value. So such a load may give any value, as long as nothing then reads it.
+  void move(const decoded& code) {
+    constexpr int straight_after = 6;  // instructions
+    const ZydisDecodedOperand& to = code.room[0];
+    if (executed_ >= straight_after || code.room[1].type != ZYDIS_OPERAND_TYPE_MEMORY ||
+        is_in_copy(bytes_of(code, code.room[1]))) {
+      return set_result(code, value_of(code, 1));
+    }
+    const address_range bytes = bytes_of(code, code.room[1]);
+    const bool is_known = !is_lost_ && may_read_(bytes);
+    set_result(code, is_known ? load(bytes) : 0);
+    if (!is_known && !is_lost_) unknown_bits(to.reg.value) |= bits_of(to);
   }
 
   bool holds(const decoded& code) {
@@ -163,7 +191,7 @@ class look_ahead::machine {
         return;
       case ZYDIS_MNEMONIC_MOV:
       case ZYDIS_MNEMONIC_MOVZX:
-        return set_result(code, value_of(code, 1));
+        return move(code);
       case ZYDIS_MNEMONIC_MOVSX:
       case ZYDIS_MNEMONIC_MOVSXD:
       case ZYDIS_MNEMONIC_CDQE:
@@ -226,22 +254,47 @@ class look_ahead::machine {
   void call(std::uintptr_t target) {
     const hook_shape* const hook = hook_at(target);
     unit_.forget_flags();
-    if (hook != nullptr && is_unseen(*hook)) {
-      for (const int number : {gpr::rax, gpr::r10, gpr::r11}) registers_[number] = 0;
-      for (const int number : gpr::arguments) registers_[number] = 0;
+    for (std::size_t i = 0; hook != nullptr && i < gpr::arguments.size(); ++i) {
+      is_lost_ = is_lost_ ||
+                 (unknown_[gpr::arguments[i]] != 0 && (i == 0 || hook->argument_sizes[i] != 0));
+    }
+    if (const auto result = hook != nullptr ? answer_of(*hook) : std::nullopt) {
+      for (const int number : {gpr::rax, gpr::r10, gpr::r11})
+        registers_[number] = unknown_[number] = 0;
+      for (const int number : gpr::arguments) registers_[number] = unknown_[number] = 0;
+      registers_[gpr::rax] = *result;
       return;
     }
     push(std::exchange(next_, target));
     if (hook != nullptr || !program_.at(target, nullptr).is_valid) arrive(target, hook);
   }
 
-  bool is_unseen(const hook_shape& hook) {
-    if (hook.role == hook_role::idle) return true;
-    if (hook.role != hook_role::plain_read && hook.role != hook_role::plain_write) return false;
-    const address_range bytes{registers_[gpr::rdi],
-                              hook.size != 0 ? hook.size : registers_[gpr::rsi]};
-    if (is_in_copy(bytes) && bytes.start + bytes.size <= shared_from_) return true;
-    return hook.role == hook_role::plain_read && may_read_(bytes);
+  bool is_private(address_range bytes) const {
+    return is_in_copy(bytes) && bytes.start + bytes.size <= shared_from_;
+  }
+
+  // Nothing if another thread or the checker could see this call.
+  std::optional<std::uint64_t> answer_of(const hook_shape& hook) {
+    const address_range accessed{registers_[gpr::rdi],
+                                 hook.size != 0 ? hook.size : registers_[gpr::rsi]};
+    switch (hook.role) {
+      case hook_role::idle:
+        return 0;
+      case hook_role::marks_weak:
+        is_weak_ = true;
+        return 0;
+      case hook_role::corrects_result:
+        if (!std::exchange(fails_on_a_match_, false)) return registers_[gpr::rdi] & 1;
+        is_lost_ = is_lost_ || !is_private({registers_[gpr::rsi], registers_[gpr::rdx]});
+        return 0;
+      case hook_role::plain_read:
+      case hook_role::plain_write:
+        if (is_private(accessed)) return 0;
+        if (hook.role == hook_role::plain_read && may_read_(accessed)) return 0;
+        return std::nullopt;
+      default:
+        return std::nullopt;
+    }
   }
 
   void finish_function() {
@@ -253,6 +306,9 @@ class look_ahead::machine {
   // The return address is on the top of the stack.
   void arrive(std::uintptr_t target, const hook_shape* hook) {
     push(registers_[gpr::rbp]);
+    const bool may_be_cas = hook != nullptr && hook->role == hook_role::atomic && hook->size <= 8;
+    is_lost_ = is_lost_ || unknown_ != decltype(unknown_){} || fails_on_a_match_ ||
+               (is_weak_ && !may_be_cas);
     if (is_lost_) return;
     arrival& made = arrived_.emplace(arrival{.thread = {}, .target = target, .hook = hook});
     made.thread.frame = registers_[gpr::rsp];
@@ -267,6 +323,7 @@ class look_ahead::machine {
       if (bits != 0)
         made.arguments[i] = integer_unit::truncated(registers_[gpr::arguments[i]], bits);
     }
+    if (is_weak_) made.arguments.back() = 1;
     if (target == 0) made.arguments = {registers_[gpr::rax], registers_[gpr::rdx]};
     if (hook != nullptr && hook->role == hook_role::atomic_cas && hook->size <= 8) {
       made.arguments.back() = load({made.arguments[1], hook->size});
@@ -280,6 +337,10 @@ class look_ahead::machine {
   std::uintptr_t shared_from_;
   std::uintptr_t next_;
   std::array<std::uint64_t, 16> registers_{};
+  std::array<std::uint64_t, 16> unknown_{};  // the bits of each register that a skipped load gave
+  int executed_ = 0;
+  bool is_weak_ = false;           // the next CAS
+  bool fails_on_a_match_ = false;  // the last one
   integer_unit unit_;
   bool is_lost_ = false;
   std::optional<arrival> arrived_;
