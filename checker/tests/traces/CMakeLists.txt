@@ -18,7 +18,11 @@ if(NOT TARGET fencepost_instrumented_main)
 endif()
 fencepost_traces_test(seam checker_main names.cpp steps.cpp)
 fencepost_traces_test(unmodified instrumented_main names.cpp steps.cpp unmodified.cpp unmodified.c)
-foreach(build seam unmodified)
+set(builds unmodified)
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang") # on the seam, it hides that a result is unused
+  list(APPEND builds seam)
+endif()
+foreach(build IN LISTS builds)
   add_test(NAME checker.traces.${build}.sites
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sites.sh $<TARGET_FILE:traces_${build}>)
   set_tests_properties(checker.traces.${build}.sites PROPERTIES LABELS checker)
