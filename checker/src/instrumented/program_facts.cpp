@@ -118,8 +118,9 @@ void program_facts::learn_bounded_spin(std::uintptr_t code, std::uint64_t failin
   learn(fact);
 }
 
+// Even from a value that is only tried: the trial cannot go on, and would show a false dependency.
 void program_facts::learn_no_bounded_spin(std::uintptr_t code) {
-  learn(fact_of(fact_kind::no_bounded_spin) + bytes_for_code(code));
+  model_.context().learn(fact_of(fact_kind::no_bounded_spin) + bytes_for_code(code));
   start_again();
 }
 
