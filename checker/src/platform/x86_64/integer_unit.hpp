@@ -40,6 +40,10 @@ class integer_unit {
         return logical(left ^ right, bits);
       case ZYDIS_MNEMONIC_NOT:
         return ~left;
+      case ZYDIS_MNEMONIC_INC:
+        return with_unknown_flags(left + 1);
+      case ZYDIS_MNEMONIC_DEC:
+        return with_unknown_flags(left - 1);
       case ZYDIS_MNEMONIC_IMUL:
         return with_unknown_flags(left * right);
       case ZYDIS_MNEMONIC_SHL:

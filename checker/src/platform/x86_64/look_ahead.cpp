@@ -237,7 +237,8 @@ class look_ahead::machine {
   void compute(const decoded& code) {
     const ZydisMnemonic mnemonic = code.whole.mnemonic;
     const std::size_t count = code.whole.operand_count_visible;
-    const bool is_unary = mnemonic == ZYDIS_MNEMONIC_NEG || mnemonic == ZYDIS_MNEMONIC_NOT;
+    const bool is_unary = mnemonic == ZYDIS_MNEMONIC_NEG || mnemonic == ZYDIS_MNEMONIC_NOT ||
+                          mnemonic == ZYDIS_MNEMONIC_INC || mnemonic == ZYDIS_MNEMONIC_DEC;
     is_lost_ = is_lost_ || (count < 2 && !is_unary) || count > 3 || code.room[0].size > 64 ||
                (code.whole.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0;
     if (is_lost_) return;
