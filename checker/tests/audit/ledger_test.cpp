@@ -47,13 +47,17 @@ TEST_F(prove, records_claims_bounds_partners_and_counterexamples) {
   for (const auto& file : files()) EXPECT_THAT(file.second, Not(HasSubstr("execution |")));
 }
 
-// Of a macro that spans lines, clang gives the last.
+#ifdef __clang__
+constexpr const char* line_of_model = "\\.claim";  // of a macro that spans lines, it gives the last
+#else
+constexpr const char* line_of_model = "FENCEPOST_MODEL|project";
+#endif
+
 TEST_F(prove, links_each_site_and_model_to_its_line) {
   ASSERT_EQ(write().status, 0);
   const std::string page = files().at("project.md");
-  for (const auto& [label, text] :
-       {std::pair{"[site-project.send]: ", "pass_message|ready.store"},
-        {"[model-project.delivers]: ", "FENCEPOST_MODEL|project|\\.claim"}}) {
+  for (const auto& [label, text] : {std::pair{"[site-project.send]: ", "pass_message|ready.store"},
+                                    {"[model-project.delivers]: ", line_of_model}}) {
     const std::size_t start = page.find(label) + std::strlen(label);
     const std::size_t mark = page.find("#L", start);
     std::ifstream source(path("proofs/") + page.substr(start, mark - start));
