@@ -150,20 +150,23 @@ std::string coverage(const check_report& report) {
   return text + '\n';
 }
 
+std::string conclusion_of_pass(const check_report& report) {
+  std::set<std::string> bounded;
+  for (const auto& [name, found] : report.results) {
+    if (!bounded_loops_sentence(found).empty()) bounded.insert(printable(name));
+  }
+  if (bounded.empty()) return "OK\n";
+  return fmt::format("OK, but NOT PROVED, since a loop was bounded: {}\n",
+                     fmt::join(bounded, ", "));
+}
+
 std::string conclusion(const check_report& report) {
   if (!report.anything_ran()) return "INCONCLUSIVE: every model was skipped.\n";
   const standing overall = report.overall();
+  if (overall == standing::holds) return conclusion_of_pass(report);
   std::set<std::string> names;
   for (const named_result& entry : report.results) {
-    if (overall == standing::holds ? !bounded_loops_sentence(entry.found).empty()
-                                   : report.standing_of(entry) == overall) {
-      names.insert(printable(entry.name));
-    }
-  }
-  if (overall == standing::holds) {
-    return names.empty() ? "OK\n"
-                         : fmt::format("OK, but NOT PROVED, since a loop was bounded: {}\n",
-                                       fmt::join(names, ", "));
+    if (report.standing_of(entry) == overall) names.insert(printable(entry.name));
   }
   return fmt::format("{}: {}\n", overall == standing::violated ? "FAILED" : "INCONCLUSIVE",
                      fmt::join(names, ", "));

@@ -56,6 +56,24 @@ void list_splice(list_node* before, list_node* first, list_node* last) {
   before->_M_transfer(first, last);
 }
 
+void list_swap(list_node& one, list_node& other) {
+  for (list_node* header : {&one, &other}) {
+    writes(header, sizeof *header);
+    changes_link(header->_M_next->_M_prev);
+    changes_link(header->_M_prev->_M_next);
+  }
+  list_node::swap(one, other);
+}
+
+void list_reverse(list_node* header) {
+  list_node* node = header;
+  do {
+    writes(node, sizeof *node);
+    node = node->_M_next;
+  } while (node != header);
+  header->_M_reverse();
+}
+
 }  // namespace
 
 FENCEPOST_REPLACE(_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_, &tree_insert);
@@ -63,5 +81,7 @@ FENCEPOST_REPLACE(_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_, 
 FENCEPOST_REPLACE(_ZNSt8__detail15_List_node_base7_M_hookEPS0_, &list_insert);
 FENCEPOST_REPLACE(_ZNSt8__detail15_List_node_base9_M_unhookEv, &list_erase);
 FENCEPOST_REPLACE(_ZNSt8__detail15_List_node_base11_M_transferEPS0_S1_, &list_splice);
+FENCEPOST_REPLACE(_ZNSt8__detail15_List_node_base4swapERS0_S1_, &list_swap);
+FENCEPOST_REPLACE(_ZNSt8__detail15_List_node_base10_M_reverseEv, &list_reverse);
 
 }  // namespace fencepost::detail::instrumented

@@ -2,7 +2,6 @@
 // calls of the C library are watched too. This lists the exceptions, and the accesses that matter
 // most among those that they make themselves.
 #include <iostream>
-#include <list>
 #include <map>
 #include <sstream>
 #include <string>
@@ -48,25 +47,6 @@ void steps_through_tree(const library_call& call) {
     }
     node = node->_M_parent;
   }
-}
-
-// The links that a std::list's compiled code is about to change, around its header or in all of it.
-using list_node = std::__detail::_List_node_base;
-
-template <int At>
-void relinks_header(const library_call& call) {
-  const list_node* const header = call.pointer<list_node>(At);
-  writes(header, sizeof *header);
-  writes(&header->_M_next->_M_prev, sizeof(void*));
-  writes(&header->_M_prev->_M_next, sizeof(void*));
-}
-
-void relinks_all(const library_call& call) {
-  const list_node* node = call.pointer<list_node>(0);
-  do {
-    writes(node, sizeof *node);
-    node = node->_M_next;
-  } while (node != call.pointer<list_node>(0));
 }
 
 // std::thread::join clears the object only once the thread has ended, which may read it till then.
@@ -176,8 +156,6 @@ constexpr prefix_row cxx_rows[]{
 
     {"_ZSt18_Rb_tree_increment", steps_through_tree},
     {"_ZSt18_Rb_tree_decrement", steps_through_tree},
-    {"_ZNSt8__detail15_List_node_base4swap", all<relinks_header<0>, relinks_header<1>>},
-    {"_ZNSt8__detail15_List_node_base10_M_reverse", relinks_all},
     {"_ZNSt6thread4join", joins_thread_object},
     {"_ZNSt6thread6detach", out<0, sizeof(std::thread)>},
     {"__dynamic_cast", in<0, sizeof(void*)>},
